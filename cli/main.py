@@ -1,0 +1,69 @@
+"""`mcd`: finds the command, and turns bad input into one message."""
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from mcd import __version__
+from mcd.errors import InputError, suggest
+
+# Each is a module here with `main(arguments) -> int`, imported only when it runs.
+COMMANDS = {
+    "run": "benchmark a protocol on a dataset, or sweep settings with -m",
+    "report": "make tables and figures from the records of runs",
+    "data": "list, download and verify the benchmark's datasets",
+    "splits": "export a dataset's splits, to try a method of your own",
+    "score": "score your own method's predictions into records",
+    "fit": "fit a model with checked error bars to your own table",
+    "predict": "add predictions and intervals to a table",
+    "experiment": "run one of the paper's other experiments",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    _log_to_stderr()
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except InputError as error:
+        return _fail(str(error), 2)
+    except BrokenPipeError:
+        # The reader, such as `head`, has left; Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="mcd",
+        usage="mcd [-h] [--version] COMMAND ...",
+        description="Monte Carlo dropout: benchmarks, and error bars on your own table.",
+        epilog="commands:\n"
+        + "".join(f"  {name:<12}{summary}\n" for name, summary in COMMANDS.items())
+        + "\n`mcd COMMAND --help` tells more.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"mcd {__version__}")
+    parser.add_argument("command", help=argparse.SUPPRESS)
+    command = parser.parse_args(arguments[:1] or ["--help"]).command
+    if command not in COMMANDS:
+        raise InputError(f"there is no command '{command}'. {suggest(command, COMMANDS)}")
+    status: int = import_module(f".{command}", __package__).main(arguments[1:])
+    return status
+
+
+def _log_to_stderr() -> None:
+    logger = logging.getLogger("mcd")
+    logger.handlers = [logging.StreamHandler(sys.stderr)]
+    logger.setLevel(logging.INFO)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"mcd: {message}", file=sys.stderr)
+    return status

@@ -1,0 +1,1 @@
+"""Bundled tables and published figures; README.md has their credits."""

@@ -1,0 +1,1 @@
+"""Two engines that train and sample the same networks."""

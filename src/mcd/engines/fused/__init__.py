@@ -1,0 +1,1 @@
+"""The CPU engine: a whole fit in one compiled call."""

@@ -1,0 +1,1 @@
+"""The paper's other experiments. The benchmark never imports these."""

@@ -1,0 +1,1 @@
+"""Ways to turn training rows into a predictive distribution."""

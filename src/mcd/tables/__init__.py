@@ -1,0 +1,1 @@
+"""Reads people's own tables and turns their columns into numbers."""

@@ -1,0 +1,23 @@
+import logging
+from types import SimpleNamespace
+
+import pytest
+
+from mcd.cli.main import main
+
+
+@pytest.fixture
+def mcd(capsys, tmp_path, monkeypatch):
+    """Runs the command line in this process, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    yield run
+    logging.getLogger("mcd").handlers.clear()
