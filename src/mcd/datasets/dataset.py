@@ -1,0 +1,33 @@
+"""A table of inputs and a target, ready to be split."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mcd.datasets.splits import Split, make_split
+from mcd.predictive import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    x: Array  # [rows, inputs]
+    y: Array  # [rows]
+    splits: int
+
+    @cached_property
+    def hash(self) -> str:
+        """Of the parsed numbers, so that two spellings of one table count as the same data."""
+        digest = hashlib.sha256(repr(self.x.shape).encode())
+        for values in (self.x, self.y):
+            digest.update(np.ascontiguousarray(values, dtype="<f8").data)
+        return digest.hexdigest()
+
+    def split(self, index: int) -> Split:
+        return make_split(len(self.y), index)
+
+    def inputs(self, split: Split) -> tuple[Array, Array]:
+        """The inputs of the training rows, and of the test rows."""
+        return self.x[split.train], self.x[split.test]

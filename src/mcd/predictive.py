@@ -1,0 +1,156 @@
+"""The one kind of predictive distribution: a mixture of Gaussians for each row."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.optimize.elementwise import find_root
+from scipy.special import ndtr, ndtri
+
+from mcd.errors import InputError
+
+Array = NDArray[np.float64]
+
+EXACT_COMPONENTS = 100
+_STD_BANDS = 4
+# Equal steps of a normal deviate, so that the tails, where intervals end, get small groups.
+_GROUP_STARTS = np.r_[0, ndtr(np.linspace(-3, 3, 23))]
+
+
+class Mixture:
+    """For each row, a mixture of Gaussians. MC dropout gives one component for each pass.
+
+    `means`, `stds` and `weights` broadcast to [rows, components]. A vector is one value for each
+    row, so `Mixture(mean, std)` is a plain Gaussian. Weights are equal unless given.
+    """
+
+    def __init__(self, means: ArrayLike, stds: ArrayLike, weights: ArrayLike = 1.0) -> None:
+        # stds and weights stay unexpanded: one shared value is the usual case, and much cheaper.
+        means, self.stds, weights = map(_as_matrix, (means, stds, weights))
+        self.means = np.broadcast_to(
+            means, np.broadcast_shapes(means.shape, self.stds.shape, weights.shape)
+        )
+        self.rows, self.components = self.means.shape
+        if not (np.isfinite(means).all() and np.isfinite(self.stds).all()):
+            raise InputError("a prediction's means and deviations must be finite numbers.")
+        if not ((self.stds > 0).all() and (weights > 0).all()):
+            raise InputError("a prediction's deviations and weights must be above zero.")
+        copies = self.components // weights.shape[1]
+        self.weights: Array = weights / (copies * weights.sum(axis=1, keepdims=True))
+
+    @cached_property
+    def mean(self) -> Array:
+        return self.average(self.means)
+
+    @cached_property
+    def model_variance(self) -> Array:
+        """How much the components disagree: the model's doubt about the function."""
+        return self.average(np.square(self.means - self.mean[:, None]))
+
+    @property
+    def noise_variance(self) -> Array:
+        """The components' own variance: 1 / tau when the noise is constant."""
+        return self.average(np.square(self.stds))
+
+    @property
+    def variance(self) -> Array:
+        return self.model_variance + self.noise_variance
+
+    @property
+    def std(self) -> Array:
+        return np.sqrt(self.variance)
+
+    def average(self, values: Array) -> Array:
+        """The weighted mean over components: [rows, components] -> [rows]."""
+        shape = self.means.shape
+        weights, values = np.broadcast_to(self.weights, shape), np.broadcast_to(values, shape)
+        average: Array = np.einsum("rc,rc->r", weights, values)
+        return average
+
+    def log_density(self, y: ArrayLike) -> Array:
+        """By log-sum-exp, so that it stays finite far from every component."""
+        terms = np.square((_as_matrix(y) - self.means) / self.stds)
+        terms *= -0.5
+        terms += np.log(self.weights / (self.stds * np.sqrt(2 * np.pi)))
+        peak = terms.max(axis=1)
+        terms -= peak[:, None]
+        density: Array = peak + np.log(np.exp(terms, out=terms).sum(axis=1))
+        return density
+
+    def cdf(self, y: ArrayLike) -> Array:
+        coarse = self.coarse
+        return coarse.average(ndtr((_as_matrix(y) - coarse.means) / coarse.stds))
+
+    def quantile(self, probability: float) -> Array:
+        coarse = self.coarse
+        means, stds, weights = np.broadcast_arrays(coarse.means, coarse.stds, coarse.weights)
+        # Solved in standard units, so that one tolerance suits every target.
+        centre, scale = coarse.mean[:, None], coarse.std[:, None]
+        means, stds = (means - centre) / scale, stds / scale
+
+        def excess(z: Array, row: NDArray[np.intp]) -> Array:
+            below: Array = (weights[row] * ndtr((z[..., None] - means[row]) / stds[row])).sum(-1)
+            return below - probability
+
+        # The mixture's quantile lies between those of its components.
+        own = means + stds * ndtri(probability)
+        bracket = own.min(axis=1) - 1e-3, own.max(axis=1) + 1e-3
+        root = find_root(excess, bracket, args=(np.arange(self.rows),), tolerances={"xatol": 1e-10})
+        quantile: Array = coarse.mean + coarse.std * root.x
+        return quantile
+
+    def interval(self, level: float) -> tuple[Array, Array]:
+        """The central interval that holds `level` of each row's probability."""
+        if not 0 < level < 1:
+            raise InputError(f"a level lies between 0 and 1, such as 0.9; {level} does not.")
+        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+
+    def sample(self, draws: int, rng: np.random.Generator) -> Array:
+        """[rows, draws] values of the target, noise included."""
+        means, stds, weights = np.broadcast_arrays(self.means, self.stds, self.weights)
+        chosen = np.array([rng.choice(self.components, draws, p=row) for row in weights])
+        return rng.normal(np.take_along_axis(means, chosen, 1), np.take_along_axis(stds, chosen, 1))
+
+    @property
+    def coarse(self) -> "Mixture":
+        """Nearly the same distribution in at most 100 components, with the same mean and variance.
+
+        Quantiles and the CRPS of 10,000 components would cost far more than the passes did.
+        """
+        return self if self.components <= EXACT_COMPONENTS else self._merged
+
+    @cached_property
+    def _merged(self) -> "Mixture":
+        if self.stds.shape[1] == self.weights.shape[1] == 1:
+            sorted_bands = [(np.sort(self.means, axis=1), self.stds, self.weights)]
+        else:
+            # Merge only components of like width, or heavy tails would be averaged away.
+            parts = np.broadcast_arrays(self.means, self.stds, self.weights)
+            sorted_bands = []
+            for band in np.array_split(np.argsort(parts[1], axis=1), _STD_BANDS, axis=1):
+                by_mean = np.argsort(np.take_along_axis(self.means, band, 1), axis=1)
+                order = np.take_along_axis(band, by_mean, 1)
+                means, stds, weights = (np.take_along_axis(part, order, 1) for part in parts)
+                sorted_bands.append((means, stds, weights))
+        merged = [_merge_neighbours(*band) for band in sorted_bands]
+        return Mixture(*(np.hstack(part) for part in zip(*merged, strict=True)))
+
+
+def _merge_neighbours(means: Array, stds: Array, weights: Array) -> Sequence[Array]:
+    """Replaces each run of sorted components by one Gaussian with the run's mean and variance."""
+    count = means.shape[1]
+    starts = np.unique((_GROUP_STARTS * count).astype(int))
+    weights = np.broadcast_to(weights, means.shape)
+    weight = np.add.reduceat(weights, starts, axis=1)
+    mean = np.add.reduceat(weights * means, starts, axis=1) / weight
+    spread = np.square(means - np.repeat(mean, np.diff(starts, append=count), axis=1))
+    spread += np.square(stds)
+    return mean, np.sqrt(np.add.reduceat(weights * spread, starts, axis=1) / weight), weight
+
+
+def _as_matrix(values: ArrayLike) -> Array:
+    array = np.asarray(values, dtype=np.float64)
+    if array.ndim > 2:
+        raise InputError(f"a prediction is [rows] or [rows, components], not {list(array.shape)}.")
+    return array if array.ndim == 2 else array.reshape(-1, 1)
