@@ -1,0 +1,44 @@
+# `mcd run` starts from these values. A protocol's file lists only what it changes.
+defaults:
+  - _self_
+  - dataset: boston
+  - model: shallow
+  - protocol: bayesopt
+
+name: ${protocol} # the method's label in reports
+out: runs # the folder of records
+splits: null # such as [0,1]; null is all of them
+seed: 0
+samples: 10000 # T, the stochastic passes for each test row
+jobs: null # worker processes; null is one for each core
+engine: auto # fused, torch, or auto: fused wherever it applies
+device: cpu # or cuda
+comparable: true # false marks scores that should not stand beside published ones
+method: null # a class of your own, as {_target_: module.Class, ...}, in place of MC dropout
+
+train:
+  epochs: null # null trains for base_steps
+  base_steps: 6000 # Adam steps up to 1,000 rows; above that, times sqrt(rows / 1,000)
+  batch_size: 128
+  learning_rate: 0.01
+  schedule: cosine # or constant
+
+# Tunes the model keys that are null, on one split's training rows.
+search:
+  strategy: gp # or grid
+  trials: 20
+  initial_trials: 8 # a Latin hypercube, before the Gaussian process takes over
+  samples: 256 # passes for each validation row
+  space: # log-uniform [low, high], for the standardised target, so free of its unit
+    weight_decay: [1.0e-8, 1.0e-2]
+    dropout: [1.0e-3, 0.4]
+    input_dropout: [1.0e-4, 0.2]
+    tau: null # null solves for tau exactly within each trial
+  lengthscale: null # ties the weight decay to tau, for the standardised target
+  grid: # lists of values for strategy=grid, with tau in the target's own units
+    weight_decay: null
+    dropout: null
+    input_dropout: null
+    tau: null
+  folds: 5 # a solved tau is refitted on this many fifths of the training rows...
+  folds_below: 5000 # ...when there are fewer training rows than this

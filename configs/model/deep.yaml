@@ -1,0 +1,4 @@
+defaults:
+  - shallow
+
+depth: 2

@@ -1,0 +1,14 @@
+# The paper's network.
+depth: 1 # hidden layers
+width: ${oc.select:dataset.paper.width,50}
+activation: relu # tanh and silu are fused too; gelu, sigmoid and erf need the torch engine
+noise: constant # or input: a second output gives each row its own noise
+members: 1 # networks whose passes are pooled
+input_limit: null # standardised inputs beyond this grow only logarithmically
+
+# A value here is held fixed, and null leaves it to the search.
+dropout: null # the drop rate after each hidden layer
+input_dropout: null # equals dropout when it is neither set nor searched
+weight_decay: null # lambda
+tau: null # the noise precision, in the target's own units
+lengthscale: null # sets the weight decay from tau

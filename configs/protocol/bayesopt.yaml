@@ -1,0 +1,3 @@
+# @package _global_
+# The paper's network, with tau, lambda and the dropout rates tuned inside each split.
+protocol: bayesopt
