@@ -1,0 +1,40 @@
+"""The `dataset` config node. configs/dataset/base/uci.yaml explains each key."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from mcd.schema import checked
+from mcd.settings import Positive, Rate
+
+Count = Annotated[int, Field(ge=1)]
+MAX_SPLITS = 1000
+
+
+@checked
+class PaperSettings:
+    width: Count
+    dropout: Rate
+    tau: Positive
+    lengthscale: Positive
+    tau_grid: tuple[Positive, ...] | None
+    epochs: Count
+    long_epochs: Count
+    deep_epochs: Count
+
+
+@checked
+class DatasetSettings:
+    """One of the paper's tables: its shape, where it comes from, and how to know it."""
+
+    name: str
+    rows: Count
+    inputs: Count
+    target_column: Annotated[int, Field(ge=0)]
+    delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None
+    splits: Annotated[int, Field(ge=1, le=MAX_SPLITS)]
+    url: str
+    folder: str | None
+    sha256: str | None
+    data_hash: str | None
+    paper: PaperSettings
