@@ -1,0 +1,93 @@
+"""Means over splits, the digits they deserve, and which of them differ."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import stdtr
+
+Key = TypeVar("Key")
+BySplit = Mapping[int, float]
+
+SIGNIFICANCE = 0.05
+_TEST_TO_TRAINING_ROWS = 1 / 9
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    error: float | None = None
+    known_decimals: int | None = None  # a quoted figure has no more than its source printed
+
+    @classmethod
+    def of(cls, values: Iterable[float]) -> "Estimate":
+        """The error is the population deviation over sqrt(splits), as in the author's tables."""
+        array = np.fromiter(values, float)
+        # Shifted, so that equal values have an error of exactly zero.
+        first, rest = float(array[0]), array - array[0]
+        error = float(rest.std()) / math.sqrt(len(array)) if len(array) > 1 else None
+        return cls(first + float(rest.mean()), error)
+
+    @classmethod
+    def quoted(cls, mean: str, error: str) -> "Estimate":
+        decimals = min(len(text.partition(".")[2]) for text in (mean, error) if text)
+        return cls(float(mean), float(error) if error else None, decimals)
+
+    @property
+    def decimals(self) -> int:
+        """Enough for two digits of the error or, where there is none, four of the mean."""
+        if self.known_decimals is not None:
+            return self.known_decimals
+        leading = f"{self.error:.1e}" if self.error else f"{self.mean:.3e}"
+        return -int(Decimal(leading).as_tuple().exponent)
+
+    def __str__(self) -> str:
+        shown = [self.mean] if self.error is None else [self.mean, self.error]
+        return " ± ".join(rounded(value, self.decimals) for value in shown)
+
+
+def rounded(value: float, decimals: int, sign: str = "-") -> str:
+    number = Decimal(repr(round(value, decimals)))
+    if number and not -8 <= number.adjusted() <= 8:
+        return f"{number:{sign}.{number.adjusted() + decimals}e}"
+    return f"{number:{sign}z.{max(decimals, 0)}f}"
+
+
+def gap(ours: Estimate, theirs: Estimate) -> str:
+    return rounded(ours.mean - theirs.mean, min(ours.decimals, theirs.decimals), sign="+")
+
+
+def p_value(differences: Iterable[float]) -> float:
+    """Two-sided, by Nadeau and Bengio's corrected resampled t-test on two or more paired splits.
+
+    The splits share most of their training rows, so a plain t-test would find too many wins.
+    """
+    array = np.fromiter(differences, float)
+    variance = (1 / len(array) + _TEST_TO_TRAINING_ROWS) * array.var(ddof=1)
+    if variance == 0:
+        return float(array[0] == 0)
+    return float(2 * stdtr(len(array) - 1, -abs(array.mean()) / math.sqrt(variance)))
+
+
+def best_and_ties(gains: Mapping[Key, BySplit]) -> set[Key]:
+    """The highest scorer, and those that the test cannot tell from it. Empty if none has a rival.
+
+    Two runs are only ever compared on the splits that both have, as splits differ in difficulty.
+    """
+
+    def margins(one: Key, other: Key) -> list[float]:
+        shared = sorted(gains[one].keys() & gains[other].keys())
+        return [gains[one][split] - gains[other][split] for split in shared]
+
+    if not gains:
+        return set()
+    best, *others = sorted(gains, key=lambda key: -len(gains[key]))
+    for key in others:
+        if len(lead := margins(key, best)) > 1 and sum(lead) > 0:
+            best = key
+    rivals = {key: lead for key in gains if key != best and len(lead := margins(key, best)) > 1}
+    ties = {key for key, lead in rivals.items() if p_value(lead) >= SIGNIFICANCE or sum(lead) > 0}
+    return {best, *ties} if rivals else set()

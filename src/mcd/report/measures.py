@@ -1,0 +1,68 @@
+"""Everything that a report can tabulate, by name: scores, timings and chosen settings."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from mcd.benchmark.records import Record
+from mcd.predictive import Array
+
+HIGHER, LOWER, NEITHER = 1, -1, 0
+
+
+class Measure(NamedTuple):
+    title: str
+    meaning: str
+    better: int = NEITHER
+
+    @property
+    def legend(self) -> str:
+        direction = {HIGHER: " (higher is better)", LOWER: " (lower is better)", NEITHER: ""}
+        return self.meaning + direction[self.better]
+
+
+_MEASURES = {
+    "rmse": Measure("RMSE", "test RMSE", LOWER),
+    "ll": Measure("LL", "test log-likelihood", HIGHER),
+    "ll_gaussian": Measure("Gaussian LL", "test log-likelihood of a matched Gaussian", HIGHER),
+    "crps": Measure("CRPS", "test CRPS", LOWER),
+    "rmse_weight_averaged": Measure("RMSE, dropout off", "test RMSE with dropout off", LOWER),
+    "coverage_90": Measure("90% coverage", "share of test rows inside their 90% interval"),
+    "width_90": Measure("90% width", "mean width of the 90% intervals"),
+    "ll_gain": Measure("LL gain", "log-likelihood gained over the best constant variance", HIGHER),
+    "rmse_kept": Measure("RMSE kept", "RMSE of the most certain half over that of all rows", LOWER),
+    "seconds": Measure("Seconds", "seconds for a split", LOWER),
+    "fit_seconds": Measure("Fit seconds", "seconds to tune and fit for a split", LOWER),
+    "predict_seconds": Measure("Predict seconds", "seconds to predict for a split", LOWER),
+}
+
+
+def describe(name: str) -> Measure:
+    return _MEASURES.get(name, Measure(name, f"value of {name}"))
+
+
+def measure(record: Record, rows: Mapping[str, Array]) -> dict[str, float]:
+    """One split's numbers. `rows` is the record's, as arrays."""
+    values = dict(record.scores)
+    mean_square = np.mean(np.square(rows["target"] - rows["mean"]))
+    if mean_square > 0:
+        constant_variance_ll = -0.5 * np.log(2 * np.pi * np.e * mean_square)
+        values["ll_gain"] = record.scores["ll"] - float(constant_variance_ll)
+        values["rmse_kept"] = float(rmse_after_dropping(rows, np.array([0.5]))[0])
+    if record.seconds:
+        values["seconds"] = sum(record.seconds.values())
+        values |= {f"{step}_seconds": time for step, time in record.seconds.items()}
+    return values | {name: value for name, value in record.chosen.items() if name not in values}
+
+
+def rmse_after_dropping(rows: Mapping[str, Array], shares: Array) -> Array:
+    """The RMSE left when each share of the least certain rows is dropped, over that of all."""
+    squares = np.square(rows["target"] - rows["mean"])
+    # Equally certain rows leave together, in part, so that their order in the file cannot matter.
+    _, group, sizes = np.unique(rows["std"], return_inverse=True, return_counts=True)
+    totals = np.r_[0, np.bincount(group, squares).cumsum()]
+    kept = (1 - shares) * len(squares)
+    mean_squares = np.interp(kept, np.r_[0, sizes.cumsum()], totals) / kept
+    ratios: Array = np.sqrt(mean_squares / squares.mean())
+    return ratios

@@ -1,0 +1,38 @@
+"""Plots of plain arrays. Each draws on the Axes that it is given, and returns it."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+BLUE, RED, GREY = "#0b62b0", "#c8402c", "#777777"
+
+_MOST_INTERVALS = 200
+
+
+def calibration(ax: Axes, cdf: ArrayLike, label: str | None = None) -> Axes:
+    """How often central intervals hold the target. `cdf` is each row's, at its target."""
+    levels = np.linspace(0, 1, 101)
+    narrowest_level = np.sort(np.abs(2 * np.asarray(cdf, dtype=float) - 1))
+    covered = np.searchsorted(narrowest_level, levels, side="right") / len(narrowest_level)
+    if not ax.lines:
+        ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+    ax.plot(levels, covered, label=label)
+    ax.set(xlabel="interval's level", ylabel="share of rows inside", xlim=(0, 1), ylim=(0, 1))
+    return ax
+
+
+def intervals(
+    ax: Axes, target: ArrayLike, mean: ArrayLike, lower: ArrayLike, upper: ArrayLike
+) -> Axes:
+    """Rows in the order of their predictions; of more than 200, an evenly spaced sample."""
+    columns = np.array([target, mean, lower, upper], dtype=float)
+    order = np.argsort(columns[1], kind="stable")
+    ranks = np.linspace(0, len(order) - 1, min(len(order), _MOST_INTERVALS)).round().astype(int)
+    target, mean, lower, upper = columns[:, order[ranks]]
+    inside = (lower <= target) & (target <= upper)
+    ax.fill_between(ranks, lower, upper, step="mid", color=BLUE, alpha=0.2, lw=0, label="interval")
+    ax.plot(ranks, mean, color=BLUE, linewidth=1.2, label="prediction")
+    ax.scatter(ranks[inside], target[inside], s=6, color="#222222", lw=0, label="target inside")
+    ax.scatter(ranks[~inside], target[~inside], s=14, color=RED, marker="x", lw=1, label="outside")
+    ax.set(xlabel="rows, in order of prediction", ylabel="target")
+    return ax

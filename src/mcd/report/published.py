@@ -1,0 +1,79 @@
+"""Figures quoted from papers, and the tables that they may stand beside."""
+
+import csv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from omegaconf import OmegaConf
+
+from mcd.report.estimates import Estimate
+from mcd.report.results import Result
+
+METRICS = ("rmse", "ll")
+PROTOCOLS = ("paper", "paper-long", "paper-deep", "paper-grid")
+TABLE_1 = ("paper", "vi", "pbp")
+
+
+@dataclass(frozen=True)
+class Quote:
+    method: str
+    dataset: str
+    estimates: dict[str, Estimate]
+    same_splits: bool  # False too where the source does not say
+    source: str
+
+    @property
+    def name(self) -> str:
+        """What a user types: the protocol for the author's dropout, and else such as `pbp`."""
+        method, _, detail = self.method.rstrip(")").partition(" (")
+        return detail if method == "Dropout" else method.lower().replace(" ", "-")
+
+
+@cache
+def all_quotes() -> list[Quote]:
+    text = (files("mcd.data") / "published.csv").read_text(encoding="utf-8")
+    return [
+        Quote(
+            method=row["method"],
+            dataset=row["dataset"],
+            estimates={m: Estimate.quoted(row[m], row[f"{m}_se"]) for m in METRICS if row[m]},
+            # Year's split was never published, so ours cannot be the same.
+            same_splits=row["same_splits"] == "yes" and row["dataset"] != "year",
+            source=row["source"],
+        )
+        for row in csv.DictReader(text.splitlines())
+    ]
+
+
+def quotes_beside(results: Sequence[Result], names: Sequence[str]) -> list[Quote]:
+    """These methods' figures, for the results that are on the benchmark's own tables."""
+    known = {quote.dataset for quote in all_quotes()}
+    datasets = {r.run.dataset for r in results if r.run.dataset in known and _is_benchmark(r)}
+    return [q for name in names for q in all_quotes() if q.name == name and q.dataset in datasets]
+
+
+def counterpart(result: Result) -> Quote | None:
+    """The author's figure for the same protocol, or else Table 1's."""
+    quotes = quotes_beside([result], [result.run.protocol]) if is_published(result) else []
+    return next(iter(quotes or quotes_beside([result], ["paper"])), None)
+
+
+def is_published(result: Result) -> bool:
+    return result.run.protocol in PROTOCOLS
+
+
+def _is_benchmark(result: Result) -> bool:
+    data_hash, rows = _pinned(result.run.dataset)
+    if data_hash:
+        return result.run.data_hash == data_hash
+    # Year has no verified checksum, so its size must do.
+    return abs(len(result.outcomes[0].rows["target"]) - rows / 10) < 1
+
+
+@cache
+def _pinned(dataset: str) -> tuple[str | None, int]:
+    text = (files("mcd.configs") / "dataset" / f"{dataset}.yaml").read_text(encoding="utf-8")
+    config = OmegaConf.create(text)
+    return config.data_hash, config.rows

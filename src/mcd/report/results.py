@@ -1,0 +1,130 @@
+"""Gathers records into results: one for each method on each dataset."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcd.benchmark.records import PATTERN, DamagedRecord, Run, read_record
+from mcd.errors import InputError
+from mcd.predictive import Array
+from mcd.report.estimates import Estimate
+from mcd.report.labels import spell, telling_settings
+from mcd.report.measures import measure
+
+logger = logging.getLogger(__name__)
+
+_ROW_COLUMNS = ("target", "mean", "std", "lower", "upper", "cdf")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a report keeps of one record."""
+
+    split: int
+    values: dict[str, float]
+    rows: dict[str, Array]
+    chosen: dict[str, float]
+    trials: list[dict[str, float | None]]
+    on_edge: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    run: Run
+    outcomes: list[Outcome]  # at least one, in the order of their splits
+    telling: dict[str, Any] = field(default_factory=dict)  # sets it apart from its namesakes
+
+    @property
+    def label(self) -> str:
+        return f"{self.run.method} {spell(self.telling)}" if self.telling else self.run.method
+
+    @property
+    def missing(self) -> list[int]:
+        return sorted(set(range(self.run.splits)) - {outcome.split for outcome in self.outcomes})
+
+    @property
+    def data_id(self) -> str:
+        return self.run.data_hash[:8]
+
+    def by_split(self, metric: str) -> dict[int, float]:
+        return {o.split: o.values[metric] for o in self.outcomes if metric in o.values}
+
+    def estimate(self, metric: str) -> Estimate | None:
+        values = self.by_split(metric)
+        return Estimate.of(values.values()) if values else None
+
+    def pooled(self, column: str) -> Array:
+        """One per-row column over the test rows of all splits."""
+        return np.concatenate([outcome.rows[column] for outcome in self.outcomes])
+
+
+def find_records(places: Iterable[Path]) -> list[Path]:
+    """The record files in these folders, at any depth."""
+    paths = []
+    for place in places:
+        if not place.exists():
+            raise InputError(f"there is no folder {place}.")
+        found = sorted(place.rglob(PATTERN)) if place.is_dir() else [place]
+        if not found:
+            raise InputError(f"{place} holds no records. `mcd run` writes them under its out=.")
+        paths += found
+    return list(dict.fromkeys(paths))
+
+
+def load_results(paths: Iterable[Path]) -> list[Result]:
+    """Names each damaged record and goes on without it. A copy of a record counts once."""
+    runs: dict[str, Run] = {}
+    outcomes: dict[str, dict[int, Outcome]] = defaultdict(dict)
+    for path in paths:
+        try:
+            run, outcome = _read(path)
+        except DamagedRecord as error:
+            logger.warning("Left out: %s", error)
+            continue
+        runs[run.fingerprint] = run
+        outcomes[run.fingerprint].setdefault(outcome.split, outcome)
+    return labelled(
+        Result(run, sorted(outcomes[fingerprint].values(), key=lambda outcome: outcome.split))
+        for fingerprint, run in runs.items()
+    )
+
+
+def labelled(results: Iterable[Result]) -> list[Result]:
+    """Gives each result the label that it needs in this company, and sorts them by it."""
+    namesakes = defaultdict(list)
+    for result in results:
+        namesakes[result.run.method].append(result)
+    relabelled = [
+        replace(result, telling=telling)
+        for group in namesakes.values()
+        for result, telling in zip(group, telling_settings([r.run for r in group]), strict=True)
+    ]
+    return sorted(relabelled, key=lambda r: (r.run.method, _order(r.telling), r.run.dataset))
+
+
+def datasets_of(results: Sequence[Result]) -> list[str]:
+    return sorted({result.run.dataset for result in results})
+
+
+def _read(path: Path) -> tuple[Run, Outcome]:
+    record = read_record(path)
+    if lacking := [name for name in _ROW_COLUMNS if not record.rows.get(name)]:
+        raise DamagedRecord(f"{path} is damaged: its rows lack {', '.join(lacking)}.")
+    rows = {name: np.array(record.rows[name]) for name in _ROW_COLUMNS}
+    values = measure(record, rows)
+    return record.run, Outcome(
+        record.split, values, rows, record.chosen, record.trials, record.on_edge
+    )
+
+
+def _order(settings: Mapping[str, Any]) -> list[tuple[float, str]]:
+    """Numbers by size, so that a width of 100 follows one of 20, and words before them."""
+    return [
+        (value, "") if isinstance(value, int | float) else (-np.inf, str(value))
+        for value in settings.values()
+    ]

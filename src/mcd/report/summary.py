@@ -1,0 +1,61 @@
+"""The table that closes `mcd run`: ours beside the published figure, for a terminal."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from mcd.report import captions
+from mcd.report.estimates import gap
+from mcd.report.measures import describe
+from mcd.report.published import Quote, counterpart
+from mcd.report.results import Result, load_results
+
+_HEADER = ["dataset", "method", "splits", "score", "ours", "quoted", "gap"]
+_METRICS = ("rmse", "ll", "coverage_90")
+
+
+def run_summary(paths: Sequence[Path]) -> str:
+    """For these record files, with no final newline. Empty if there are none."""
+    results = sorted(load_results(paths), key=lambda result: result.run.dataset)
+    if not results:
+        return ""
+    tables = defaultdict(set)
+    for result in results:
+        tables[result.run.dataset].add(result.data_id)
+    quotes = [counterpart(result) for result in results]
+    rows = [_HEADER]
+    for result, quote in zip(results, quotes, strict=True):
+        rows += _rows(result, quote, ambiguous=len(tables[result.run.dataset]) > 1)
+
+    notes = [captions.PLUS_MINUS]
+    if quoted := [quote for quote in quotes if quote]:
+        notes.append(f"{captions.sources(quoted)} The gap is ours minus the quoted figure.")
+        if not all(quote.same_splits for quote in quoted):
+            notes.append(captions.OTHER_SPLITS_NOTE)
+    else:
+        rows = [row[:-2] for row in rows]
+    if not all(result.run.comparable for result in results):
+        notes.append(captions.NOT_COMPARABLE_NOTE)
+    if any(result.missing for result in results):
+        notes.append("Some splits are not in these means, and splits differ in difficulty.")
+    return "\n".join([*_aligned(rows), "", *(textwrap.fill(note, 80) for note in notes)])
+
+
+def _rows(result: Result, quote: Quote | None, ambiguous: bool) -> Iterator[list[str]]:
+    dataset = result.run.dataset + (f" (data {result.data_id})" if ambiguous else "")
+    method = result.label + ("" if result.run.comparable else f" {captions.NOT_COMPARABLE}")
+    lead = [dataset, method, captions.split_count(result)]
+    for metric in _METRICS:
+        if ours := result.estimate(metric):
+            beside = ["", ""]
+            if quote and (theirs := quote.estimates.get(metric)):
+                beside = [f"{theirs}{captions.quote_mark(quote)}", gap(ours, theirs)]
+            yield [*lead, describe(metric).title, str(ours), *beside]
+            lead = ["", "", ""]
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in ruled]
