@@ -1,0 +1,87 @@
+"""The fused engine's Python side: checks shapes, packs a network, and calls the compiled loops."""
+
+import logging
+from functools import cache
+
+import numpy as np
+from numba.core import event
+
+from mcd.engines.fused.layout import DECAY, STRIP, WEIGHT, Workspace, pack, round_up, unpack, views
+from mcd.engines.fused.loops import PASSES_AT_ONCE, sample_passes, train_steps
+from mcd.engines.interface import Floats, Network, Training, initial_parameters
+
+# Compiled code is deaf to Ctrl-C, so training returns to Python after about this many products.
+_PRODUCTS_PER_CALL = 10**9
+
+
+class FusedEngine:
+    def __init__(self) -> None:
+        _compile()
+
+    def train(self, start: Network, x: Floats, y: Floats, training: Training, seed: int) -> Network:
+        return unpack(run_training(start, x, y, training, seed), start)
+
+    def sample(self, network: Network, x: Floats, passes: int, seed: int) -> Floats:
+        return run_sampling(network, x, passes, seed)
+
+
+def run_training(start: Network, x: Floats, y: Floats, training: Training, seed: int) -> Workspace:
+    x, y = _prepared(x, (len(x), start.sizes[0])), _prepared(y, (len(x),))
+    batch_size = min(training.batch_size, len(x))
+    space = pack(start, batch_size)
+    for weights in views(space, DECAY)[0]:
+        weights[...] = 2 * training.weight_decay
+
+    order, state = np.arange(len(x), dtype=np.int32), _random_state(seed)
+    steps = training.steps(len(x))
+    stride = 1 + _PRODUCTS_PER_CALL // (max(batch_size, 32) * space.parameters.shape[1])
+    for first in range(0, steps, stride):
+        progress = np.arange(first, min(first + stride, steps)) / steps
+        cosine = training.schedule == "cosine"
+        decay = (1 + np.cos(np.pi * progress)) / 2 if cosine else np.ones_like(progress)
+        rates = (training.learning_rate * decay).astype(np.float32)
+        state = np.uint64(train_steps(space, x, y, order, batch_size, first, rates, state))
+        if not np.isfinite(space.parameters[WEIGHT]).all():
+            break
+    return space
+
+
+def run_sampling(network: Network, x: Floats, passes: int, seed: int) -> Floats:
+    x = _prepared(x, (len(x), network.sizes[0]))
+    out = np.empty((network.sizes[-1], len(x), round_up(passes, STRIP)), np.float32)
+    sample_passes(pack(network, PASSES_AT_ONCE), x, out, _random_state(seed))
+    return out[:, :, :passes]
+
+
+def _prepared(values: Floats, shape: tuple[int, ...]) -> Floats:
+    """The kernels check no bounds, and are compiled for one kind of array."""
+    if values.shape != shape:
+        raise ValueError(f"expected an array of shape {shape}, not {values.shape}")
+    return np.require(values, np.float32, ["C", "W"])
+
+
+def _random_state(seed: int) -> np.uint64:
+    return np.uint64(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
+
+
+class _Announcer(event.Listener):
+    """Speaks only when the cache has failed and numba really compiles."""
+
+    announced = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.announced:
+            self.announced = True
+            logging.getLogger(__name__).info("Compiling the fused engine; this happens once.")
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@cache
+def _compile() -> None:
+    network = Network(*initial_parameters((1, 1, 1), seed=0), "relu", 0.0, 0.0)
+    x = np.zeros((1, 1), np.float32)
+    with event.install_listener("numba:compile", _Announcer()):
+        run_training(network, x, x[0], Training(1, 1, 0.0, "constant", 0.0), seed=0)
+        run_sampling(network, x, passes=1, seed=0)

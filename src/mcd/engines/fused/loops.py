@@ -1,0 +1,152 @@
+"""The two compiled entry points: many steps of training, and many passes of sampling."""
+
+import hashlib
+import math
+from pathlib import Path
+from typing import cast
+
+import numba
+import numpy as np
+
+from mcd.engines.fused.layout import (
+    DECAY,
+    GRADIENT,
+    MOMENTUM,
+    SHARE,
+    SQUARES,
+    STRIP,
+    TARGET,
+    WEIGHT,
+    Ints,
+    Workspace,
+)
+from mcd.engines.fused.losses import loss_gradient
+from mcd.engines.fused.masks import as_key, draw_unit_keys, next_bits
+from mcd.engines.fused.passes import backward, forward
+from mcd.engines.fused.simd import (
+    LANES,
+    OPTIONS,
+    Function,
+    Vector,
+    absolute,
+    broadcast,
+    fma,
+    inline,
+    kernel,
+    load,
+    splat,
+    sqrt,
+    store,
+    where,
+)
+from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Floats
+
+PASSES_AT_ONCE = 128
+
+
+def _cached(function: Function) -> Function:
+    # numba's cache watches only this file, so the kernels' source goes into the cache's name.
+    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    function.__qualname__ += f"_{hashlib.sha256(source).hexdigest()[:8]}"
+    return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+
+
+@_cached
+def train_steps(
+    space: Workspace,
+    x: Floats,
+    y: Floats,
+    order: Ints,
+    batch_size: int,
+    first_step: int,
+    learning_rates: Floats,
+    state: np.uint64,
+) -> np.uint64:
+    """One step for each learning rate. Returns the random state to go on from."""
+    start = first_step % ((len(x) - 1) // batch_size + 1) * batch_size
+    faded_first, faded_second = ADAM_BETAS[0] ** first_step, ADAM_BETAS[1] ** first_step
+    for learning_rate in learning_rates:
+        count = min(batch_size, len(x) - start)
+        lanes = (count + STRIP - 1) // STRIP * STRIP
+        state = _draw_batch(space, x, y, order, start, count, lanes, state)
+        state = draw_unit_keys(space, state)
+        forward(space, lanes)
+        loss_gradient(space, lanes)
+        backward(space, lanes)
+        faded_first, faded_second = faded_first * ADAM_BETAS[0], faded_second * ADAM_BETAS[1]
+        _adam(space.parameters, learning_rate / (1 - faded_first), math.sqrt(1 - faded_second))
+        start = (start + count) % len(x)
+    return state
+
+
+@kernel
+def _draw_batch(
+    space: Workspace,
+    x: Floats,
+    y: Floats,
+    order: Ints,
+    start: int,
+    count: int,
+    lanes: int,
+    state: np.uint64,
+) -> np.uint64:
+    """Takes the next rows of a Fisher-Yates shuffle, and a mask key for each."""
+    # Unsigned indices spare numba's test for negative ones.
+    for lane in range(count):
+        state, bits = next_bits(state)
+        space.lane_keys[0, lane] = as_key(bits)
+        here = np.uint64(start + lane)
+        there = here + ((bits >> np.uint64(32)) * (np.uint64(len(x)) - here) >> np.uint64(32))
+        order[here], order[there] = order[there], order[here]
+    for lane in range(count):
+        row = np.uint64(order[np.uint64(start + lane)])
+        space.batch[TARGET, lane], space.batch[SHARE, lane] = y[row], 1 / count
+        for column in range(x.shape[1]):
+            space.values[1 + column, lane] = x[row, column]
+    for lane in range(count, lanes):
+        space.batch[SHARE, np.uint64(lane)] = 0
+        space.values[1 : 1 + x.shape[1], lane] = 0
+    return state
+
+
+@inline
+def _flushed(values: Vector, tiny: float) -> Vector:
+    """Dead units decay towards denormal numbers, on which processors crawl."""
+    return where(tiny > absolute(values), splat(0.0), values)
+
+
+@kernel
+def _adam(parameters: Floats, rate: float, second_correction: float) -> None:
+    first, second = ADAM_BETAS
+    step, epsilon = splat(rate * second_correction), splat(ADAM_EPSILON * second_correction)
+    for at in range(0, parameters.shape[1], LANES):
+        weight = load(parameters, WEIGHT, at)
+        gradient = fma(load(parameters, DECAY, at), weight, load(parameters, GRADIENT, at))
+        gradient = _flushed(gradient, 1e-16)
+        momentum = fma(load(parameters, MOMENTUM, at), first, gradient * (1 - first))
+        squares = fma(load(parameters, SQUARES, at), second, gradient * gradient * (1 - second))
+        weight = weight - step * momentum / (sqrt(squares) + epsilon)
+        store(parameters, WEIGHT, at, _flushed(weight, 1e-12))
+        store(parameters, MOMENTUM, at, _flushed(momentum, 1e-24))
+        store(parameters, SQUARES, at, _flushed(squares, 1e-36))
+
+
+@_cached
+def sample_passes(space: Workspace, x: Floats, out: Floats, state: np.uint64) -> None:
+    """Fills out[outputs, rows, passes], where passes is a multiple of STRIP. A lane is a pass."""
+    first_output = space.first_line[-2] + 1
+    for start in range(0, out.shape[2], PASSES_AT_ONCE):
+        lanes = min(PASSES_AT_ONCE, out.shape[2] - start)
+        state = draw_unit_keys(space, state)
+        for lane in range(lanes):
+            state, bits = next_bits(state)
+            space.lane_keys[0, lane] = as_key(bits)
+        for row in range(len(x)):
+            for column in range(x.shape[1]):
+                for lane in range(0, lanes, LANES):
+                    store(space.values, 1 + column, lane, broadcast(x, row, column))
+            forward(space, lanes)
+            for output in range(len(out)):
+                for lane in range(0, lanes, LANES):
+                    values = load(space.values, first_output + output, lane)
+                    store(out[output], row, start + lane, values)
