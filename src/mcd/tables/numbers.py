@@ -1,0 +1,68 @@
+"""Reads cells as numbers: exactly, and with either decimal mark."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mcd.predictive import Array
+from mcd.tables.spelling import NUMBER
+
+_LARGEST = 1e100  # Squares of anything larger could overflow.
+_CURRENCY = "[$€£¥₹]"
+_UNIT = rf"(?:{_CURRENCY}|[%‰]|°?[\pL][\pL/]{{0,7}}[23]?|°)"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Array  # NaN where a cell is not a number
+    ambiguous: pd.Series  # cells such as 1,234 that nothing settles; they are read as in English
+    unit: str = ""  # such as kg or $, if it was typed beside every number
+
+
+def decimal_mark(cells: pd.Series) -> str | None:
+    """The mark that these cells use, if some show it and none shows the other."""
+    point, comma = (cells.str.fullmatch(NUMBER[mark]) for mark in ".,")
+    shown = {".": (point & ~comma).any(), ",": (comma & ~point).any()}
+    return None if shown["."] == shown[","] else max(shown, key=shown.__getitem__)
+
+
+def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Numbers:
+    """`cells` have no gaps. The `likely` mark settles 1,234; `only` rules out the other mark."""
+    if (only or likely) == ".":
+        with suppress(pa.ArrowInvalid):
+            return Numbers(_floats(cells), cells[:0])
+    cells, unit = _without_unit(cells.str.normalize("NFKC").str.replace("−", "-"))
+    cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # as accountants write them
+    cells = cells.str.replace(r"^(.*\d)-$", r"-\1", regex=True)
+    point, comma = (
+        _with_mark(cells, mark) if only in (None, mark) else np.full(len(cells), np.nan)
+        for mark in ".,"
+    )
+    mark = only or decimal_mark(cells) or likely
+    first, second = (comma, point) if mark == "," else (point, comma)
+    ambiguous = cells[:0] if mark else cells[np.abs(point - comma) > 0]
+    return Numbers(np.where(np.isnan(first), second, first), ambiguous, unit)
+
+
+def _without_unit(cells: pd.Series) -> tuple[pd.Series, str]:
+    """A unit must be on every cell: "5k" among plain numbers is not 5."""
+    for pattern in (rf"^-?({_CURRENCY}) ?[-\d.,].*$", rf"^.*?[\d.] ?({_UNIT})$"):
+        units = pc.replace_substring_regex(pa.array(cells), pattern, r"\1").unique()
+        if len(units) == 1 and (unit := units[0].as_py()) != cells.iloc[0]:
+            return cells.str.replace(unit, "").str.strip(), unit
+    return cells, ""
+
+
+def _with_mark(cells: pd.Series, mark: str) -> Array:
+    digits = cells.where(cells.str.fullmatch(NUMBER[mark]))
+    return _floats(digits.str.replace(rf"[^-+\deE{mark}]", "", regex=True).str.replace(",", "."))
+
+
+def _floats(cells: pd.Series) -> Array:
+    # Arrow rounds correctly, which pandas' own parser does not promise.
+    values = pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(np.abs(values) < _LARGEST, values, np.nan)

@@ -1,0 +1,32 @@
+"""What a user can say about a file, to overrule what would be worked out from it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from mcd.schema import checked
+
+DateOrder = Literal["day-first", "month-first"]
+
+
+@checked
+class ReadOptions:
+    """How to turn a file into cells, and cells into values. None leaves it to the file."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None  # one character, "tab" or "space"
+    header: Annotated[int, Field(ge=0)] | None = None  # its line, from 1; 0 when there is none
+    decimal: Literal[".", ","] | None = None
+    dates: DateOrder | None = None
+    missing: tuple[str, ...] = ()  # each is VALUE, or COLUMN=VALUE
+
+
+@checked
+class ColumnOptions:
+    """What to do with columns, each given by its name or by its number from 1."""
+
+    target: str
+    drop: tuple[str, ...] = ()
+    number: tuple[str, ...] = ()
+    category: tuple[str, ...] = ()

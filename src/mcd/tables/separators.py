@@ -1,0 +1,72 @@
+"""Splits lines of text into cells.
+
+`csv.Sniffer` is not used: a title, decimal commas or aligned columns each lead it astray.
+"""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from statistics import mode
+
+from mcd.errors import InputError
+from mcd.tables.spelling import is_value
+
+NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+_RUN_OF_NUMBERS = re.compile(r"(?:^|\s)[-+\d.]+\s+[-+\d.]+(?:\s|$)")
+
+
+def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line number, and its cells. A space stands for any run of blanks."""
+    if separator == " ":
+        # NumPy writes a "#" before its header.
+        lines = (line.replace("\t", " ").removeprefix("#").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line} has a stray quote or an endless cell ({error}).") from None
+
+
+def named(word: str) -> str:
+    """The separator that a user asked for."""
+    separator = {name: mark for mark, name in NAMES.items()}.get(word.lower(), word)
+    if separator == r"\t":
+        return "\t"
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError(f"a separator is one character, 'tab' or 'space', and not '{word}'.")
+    return separator
+
+
+def sniff(lines: list[str]) -> str:
+    """The separator that gives rows of one width, with the most numbers and dates left whole."""
+    tables = {mark: rows for mark in NAMES if (rows := _even_rows(lines, mark))}
+
+    def merit(mark: str) -> tuple[int, int]:
+        rows = tables[mark]
+        return sum(len(cell) for row in rows for cell in row if is_value(cell)), len(rows)
+
+    best = max((mark for mark in tables if mark != " "), key=merit, default=None)
+    if best is None:
+        return " " if tables else ","
+    # Spaces are common inside cells, so they must do what the other separator left undone.
+    undone = [
+        any(_RUN_OF_NUMBERS.search(cell) and not is_value(cell) for cell in row)
+        for row in tables[best]
+    ]
+    return max(best, " ", key=merit) if " " in tables and mode(undone) else best
+
+
+def _even_rows(lines: list[str], separator: str) -> list[list[str]]:
+    """The rows of the commonest width, or none if that width is one."""
+    rows: list[list[str]] = []
+    with suppress(InputError):  # The sample may end inside a quote.
+        for _, cells in split(lines, separator):
+            if any(cells):
+                rows.append(cells)
+    # Of equally common widths the last wins, as titles come first.
+    width = mode([len(row) for row in reversed(rows)] or [1])
+    return [row for row in rows if len(row) == width > 1]

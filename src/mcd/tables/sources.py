@@ -1,0 +1,148 @@
+"""Turns text, a workbook or a Parquet file into a grid of cells, each as text."""
+
+import io
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from pathlib import Path
+from statistics import median_low
+
+import chardet
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from mcd.errors import InputError, suggest
+from mcd.tables import separators
+from mcd.tables.options import ReadOptions
+from mcd.tables.spelling import fold
+
+MAX_BYTES = 10**9
+MAX_CELLS = 50_000_000
+MAX_COLUMNS = 2_000
+SAMPLE_ROWS = 200  # the rows from which a file's layout is judged
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_BATCH_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: pd.DataFrame  # without empty rows, and indexed by line from 1
+    description: str
+    lengths: pd.Series | None = None  # of a text file: how many cells each line had
+    separator: str | None = None  # of a text file
+    named: bool = False  # whether the columns already bear their names
+
+
+def load(path: Path, options: ReadOptions) -> Grid:
+    """The contents decide the format, since a file's suffix is often wrong."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_BYTES // 10**6:,} MB.")
+    data = path.read_bytes()
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        return _workbook(data, options.sheet)
+    if data.startswith(b"PAR1"):
+        return _parquet(data)
+    return _text(data, options)
+
+
+def _text(data: bytes, options: ReadOptions) -> Grid:
+    encoding = options.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+    if encoding is None:
+        raise InputError("it is not text, a workbook or Parquet. If it is text, give --encoding.")
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding)
+        above = max((options.header or 0) - 1, 0)
+        sample = list(islice(text, above, above + SAMPLE_ROWS))
+        mark = (
+            separators.named(options.separator) if options.separator else separators.sniff(sample)
+        )
+        # An estimate, so that a file far too large is refused before it is parsed.
+        width = median_low([len(line.split(mark.strip(" ") or None)) for line in sample] or [0])
+        _check_size(max(data.count(b"\n"), data.count(b"\r")), width)
+        text.seek(0)
+        cells, lengths = _gather(separators.split(text, mark))
+    except (LookupError, UnicodeError):
+        raise InputError(f"it cannot be read as {encoding}. Give its --encoding.") from None
+    description = f"{encoding} text separated by {separators.NAMES.get(mark, repr(mark))}s"
+    return Grid(cells, description, lengths, mark)
+
+
+def _workbook(data: bytes, wanted: str | None) -> Grid:
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        worksheets = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+        if wanted is None:
+            names = [one.name for one in worksheets if one.visible == SheetVisibleEnum.Visible]
+        elif not (names := [one.name for one in worksheets if fold(one.name) == fold(wanted)]):
+            raise InputError(f"there is no sheet '{wanted}'. {suggest(wanted, book.sheet_names)}")
+        sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.start]
+    except CalamineError as error:
+        raise InputError(f"it is damaged, locked or not a workbook ({error}).") from None
+    if not sheets:
+        raise InputError("it is empty.")
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    _check_size(sheet.height, sheet.width)
+    top, _ = sheet.start or (0, 0)
+    rows = ([_as_text(cell) for cell in row] for row in sheet.to_python())
+    description = f"sheet '{sheet.name}'"
+    if len(sheets) > 1:
+        description += f" (the largest of {len(sheets)}; --sheet picks another)"
+    return Grid(_gather(enumerate(rows, top + 1))[0], description)
+
+
+def _as_text(cell: object) -> str:
+    """A float's text is the shortest that reads back exactly."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _parquet(data: bytes) -> Grid:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(data))
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        _check_size(file.metadata.num_rows, len(names))
+        columns = file.read(names).columns
+        cells = _frame(column.cast(pa.large_string()).fill_null("") for column in columns)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"it is not a Parquet file of plain columns ({error}).") from None
+    cells.index += 1
+    return Grid(cells.set_axis(names, axis="columns"), "Parquet", named=True)
+
+
+def _gather(rows: Iterable[tuple[int, list[str]]]) -> tuple[pd.DataFrame, pd.Series]:
+    """Packs rows into Arrow columns a batch at a time; as Python strings they would fill memory."""
+    filled = ((line, cells) for line, cells in rows if any(map(str.strip, cells)))
+    lines: list[int] = []
+    lengths: list[int] = []
+    columns: list[list[pa.Array]] = []
+    while batch := dict(islice(filled, _BATCH_ROWS)):
+        width = max(len(columns), *map(len, batch.values()))
+        _check_size(len(lines) + len(batch), width)
+        columns += [[_blanks(len(lines))] for _ in range(width - len(columns))]
+        for chunks, cells in zip_longest(columns, zip_longest(*batch.values(), fillvalue="")):
+            chunks.append(pa.array(cells, pa.large_string()) if cells else _blanks(len(batch)))
+        lines += batch
+        lengths += map(len, batch.values())
+    if not lines:
+        raise InputError("it is empty.")
+    index = pd.Index(np.array(lines))
+    return _frame(map(pa.chunked_array, columns)).set_axis(index), pd.Series(lengths, index)
+
+
+def _blanks(count: int) -> pa.Array:
+    return pa.array([""] * count, pa.large_string())
+
+
+def _frame(columns: Iterable[pa.ChunkedArray]) -> pd.DataFrame:
+    return pd.DataFrame({at: pd.array(cells, dtype="str") for at, cells in enumerate(columns)})
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+        raise InputError(
+            f"it has about {rows:,} rows by {columns:,} columns or more, and the limits are "
+            f"{MAX_CELLS:,} cells and {MAX_COLUMNS:,} columns."
+        )

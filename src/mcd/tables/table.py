@@ -1,0 +1,177 @@
+"""A person's table, as they saved it. `read_table` is the way in."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from mcd.errors import InputError, suggest
+from mcd.predictive import Array
+from mcd.tables import sources
+from mcd.tables.dates import parse_dates, parse_times
+from mcd.tables.layout import find_table
+from mcd.tables.numbers import Numbers, decimal_mark, parse_numbers
+from mcd.tables.options import DateOrder, ReadOptions
+from mcd.tables.spelling import GAPS, fold
+
+logger = logging.getLogger(__name__)
+
+_MARK_SAMPLE_CELLS = 50_000
+
+
+def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
+    """Reads delimited text, a workbook or Parquet: `read_table(path).numbers("Load")`."""
+    options = options or ReadOptions()
+    try:
+        grid = sources.load(path, options)
+        cells, header, skipped = find_table(grid, options.header)
+    except InputError as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+    notes = [grid.description]
+    if not grid.named:
+        notes.append(f"header on line {header}" if header else "no header")
+    if skipped:
+        lines = ", ".join(map(str, skipped[:8])) + (", ..." if len(skipped) > 8 else "")
+        notes.append(f"left out as titles, units, totals or notes: line {lines}")
+    return Table(path, cells, options, grid.named or bool(header), grid.separator, "; ".join(notes))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells stay as they were typed. Each method reads one column, by its name or number."""
+
+    path: Path
+    cells: pd.DataFrame  # text under distinct names, indexed by line from 1
+    options: ReadOptions
+    has_header: bool
+    separator: str | None  # None unless the file is text
+    description: str  # how the file was read
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.cells.columns)
+
+    def match(self, name: str) -> str | None:
+        """The one column of this name, forgiving case and spacing."""
+        if name in self.cells:
+            return name
+        matches = [known for known in self.names if fold(known) == fold(name)]
+        return matches[0] if len(matches) == 1 else None
+
+    def find(self, column: str) -> str:
+        """The name of a column that a user gave by name, or by number from 1."""
+        if name := self.match(column):
+            return name
+        count = len(self.names)
+        if (number := fold(column).removeprefix("column ")).isdecimal():
+            if 1 <= int(number) <= count:
+                return self.names[int(number) - 1]
+            advice = f"Its columns are numbered from 1 to {count}."
+        elif self.has_header:
+            advice = suggest(column, self.names)
+        else:
+            advice = f"No header was found: give a number from 1 to {count}, or --header LINE."
+        raise InputError(f"{self.path} has no column '{column}'. {advice}")
+
+    def filled(self, column: str, gaps: frozenset[str] = GAPS) -> pd.Series:
+        """A column's cells, trimmed, without the gaps and those declared missing."""
+        name = self.find(column)
+        cells = self.cells[name].str.strip()
+        declared = {value.lower() for value in self._declared_missing(name)}
+        return cells[~cells.str.lower().isin(gaps | declared)]
+
+    def numbers(self, column: str) -> Array:
+        """[rows], exact, with NaN for a gap. A cell that is not a number is refused."""
+        return self.numbers_and_unit(column)[0]
+
+    def numbers_and_unit(self, column: str) -> tuple[Array, str]:
+        cells = self.filled(column)
+        numbers = self.try_numbers(cells)
+        self._refuse_unread(cells, numbers.values, "a number")
+        if len(doubtful := numbers.ambiguous) and self.separator is not None:
+            with_comma = doubtful[doubtful.str.contains(",")]
+            if len(with_comma):
+                raise InputError(
+                    f"{self.locate(with_comma)} has either a decimal comma or a thousands comma. "
+                    "Say which mark is the decimal one: --decimal , or --decimal ."
+                )
+            if self.separator == ";":
+                logger.warning(
+                    f"Warning: {self.locate(doubtful)} is read with a decimal point. "
+                    "If the point marks thousands, give --decimal ,"
+                )
+        # -200 stands for -200,0 too.
+        declared = pd.Series(self._declared_missing(str(cells.name)), dtype="str")
+        missing = np.isin(numbers.values, self.try_numbers(declared).values)
+        return self._with_gaps(cells, np.where(missing, np.nan, numbers.values)), numbers.unit
+
+    def try_numbers(self, cells: pd.Series) -> Numbers:
+        return parse_numbers(cells, self.decimal, self.options.decimal)
+
+    def dates(self, column: str, usual: DateOrder | None = None) -> tuple[Array, DateOrder | None]:
+        """Days since 1970, and the order of day and month if it mattered.
+
+        `usual` settles a column that could be read either way.
+        """
+        cells = self.filled(column)
+        orders = [self.options.dates] if self.options.dates else get_args(DateOrder)
+        readings = {order: parse_dates(cells, order) for order in orders}
+        unread = {order: np.isnan(days).sum() for order, days in readings.items()}
+        order = min(orders, key=lambda order: (unread[order], order != usual))
+        days = readings[order]
+        self._refuse_unread(cells, days, "a date")
+        rivals = [other for other in readings.values() if (other != days).any()]
+        if rivals and not usual and not np.isnan(rivals[0]).any():
+            raise InputError(
+                f"{self.locate(cells[rivals[0] != days])} may have the day or the month first. "
+                "Say which: --dates day-first or --dates month-first."
+            )
+        return self._with_gaps(cells, days), order if rivals else self.options.dates
+
+    def times(self, column: str) -> Array:
+        """Times of day, from 0 to 1."""
+        cells = self.filled(column)
+        times = parse_times(cells)
+        self._refuse_unread(cells, times, "a time of day")
+        return self._with_gaps(cells, times)
+
+    def labels(self, column: str) -> pd.Series:
+        """Categories, with "" for a gap. "North", " north." are one, and so are 2 and 2.0."""
+        cells = self.filled(column, gaps=frozenset())
+        codes, distinct = cells.factorize()
+        labels = pd.Series([fold(cell).rstrip(".") or cell for cell in distinct], dtype="str")
+        labels = labels.str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
+        return labels.iloc[codes].set_axis(cells.index).reindex(self.cells.index, fill_value="")
+
+    def locate(self, cells: pd.Series) -> str:
+        """The first of these cells, for a message."""
+        return (
+            f"'{cells.iloc[0][:60]}' (line {cells.index[0]} of {self.path}, column '{cells.name}')"
+        )
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark that the table as a whole uses, if that is clear."""
+        sample = self.cells.head(_MARK_SAMPLE_CELLS // len(self.names))
+        mark = decimal_mark(pd.concat([sample[name] for name in self.names]).str.strip())
+        # Outside text files, a real number has a point whatever its neighbours were typed with.
+        return self.options.decimal or (mark if self.separator else ".")
+
+    def _declared_missing(self, name: str) -> list[str]:
+        pairs = (entry.rpartition("=") for entry in self.options.missing)
+        return [value.strip() for of, _, value in pairs if not of or self.find(of) == name]
+
+    def _with_gaps(self, cells: pd.Series, values: Array) -> Array:
+        return np.asarray(pd.Series(values, cells.index).reindex(self.cells.index), dtype=float)
+
+    def _refuse_unread(self, cells: pd.Series, values: Array, kind: str) -> None:
+        if len(unread := cells[np.isnan(values)]):
+            others = f", nor are {len(unread) - 1:,} more" if len(unread) > 1 else ""
+            raise InputError(
+                f"{self.locate(unread)} is not {kind}{others}. "
+                "Correct it or, if it stands for a gap, declare it with --missing."
+            )
