@@ -1,3 +1,21 @@
-"""Monte Carlo dropout, after Gal & Ghahramani (2016)."""
+"""Monte Carlo dropout, after Gal & Ghahramani (2016). docs/python.md describes these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from mcd.errors import InputError
+    from mcd.estimator import MCDropoutRegressor
+    from mcd.predictive import Mixture
 
 __version__ = "0.1.0"
+__all__ = ["InputError", "MCDropoutRegressor", "Mixture"]
+
+_HOMES = {"InputError": "errors", "MCDropoutRegressor": "estimator", "Mixture": "predictive"}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `mcd --help` does not wait for scikit-learn.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mcd' has no attribute {name!r}")
+    return getattr(import_module(f"mcd.{_HOMES[name]}"), name)

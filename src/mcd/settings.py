@@ -61,7 +61,7 @@ class SearchSettings:
     strategy: Literal["gp", "grid"] = "gp"
     trials: Annotated[int, Field(ge=1, le=1000)] = 20
     initial_trials: Annotated[int, Field(ge=1)] = 8
-    samples: Passes = 256
+    samples: Annotated[int, Field(ge=1, le=4096)] = 256
     space: dict[Tunable, tuple[Positive, Positive] | None] = Field(
         default={
             "weight_decay": (1e-8, 1e-2),

@@ -41,8 +41,13 @@ class Network:
         return (self.input_dropout, *[self.dropout] * (len(self.weights) - 1))
 
     @property
-    def is_finite(self) -> bool:
-        return all(np.isfinite(values).all() for values in self.weights + self.biases)
+    def is_sound(self) -> bool:
+        """False after divergence: outputs would be NaN, or so vast that scores overflow."""
+        with np.errstate(all="ignore"):
+            reach = np.ones(self.sizes[0])
+            for weights, biases in zip(self.weights, self.biases, strict=True):
+                reach = reach.max() * np.abs(weights).max() + np.abs(biases)
+        return bool(reach.max() < 1e12)
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ class Training:
 
 class Engine(Protocol):
     def train(self, start: Network, x: Floats, y: Floats, training: Training, seed: int) -> Network:
-        """x is [rows, inputs] and y is [rows]. A diverged network comes back not finite."""
+        """x is [rows, inputs] and y is [rows]. Divergence raises nothing; see `is_sound`."""
 
     def sample(self, network: Network, x: Floats, passes: int, seed: int) -> Floats:
         """[rows, inputs] -> [outputs, rows, passes]. All rows share each pass's masks."""

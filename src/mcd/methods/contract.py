@@ -13,7 +13,12 @@ from mcd.predictive import Array, Mixture
 _CHUNK_COMPONENTS = 2**19
 
 
-class Method(Protocol):
+class Predictor(Protocol):
+    def predict(self, x: Array) -> Mixture:
+        """Called on a few rows at a time, so a row's answer must not depend on the others."""
+
+
+class Method(Predictor, Protocol):
     """Takes and gives values in the table's own units. It is never shown a test target.
 
     Two members are optional: `summary`, a `FitSummary` for the record, and
@@ -22,9 +27,6 @@ class Method(Protocol):
 
     def fit(self, x: Array, y: Array, seed: int) -> object:
         """x is [rows, inputs] and y is [rows], in the split's shuffled order."""
-
-    def predict(self, x: Array) -> Mixture:
-        """Called on a few rows at a time, so a row's answer must not depend on the others."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class FitSummary:
     on_edge: list[str] = field(default_factory=list)
 
 
-def predict_in_chunks(method: Method, x: Array) -> Iterator[tuple[slice, Mixture]]:
+def predict_in_chunks(method: Predictor, x: Array) -> Iterator[tuple[slice, Mixture]]:
     """Predicts a few rows at a time, so that memory does not grow with rows times passes."""
     start, size = 0, 4
     while start < len(x):
@@ -52,7 +54,7 @@ def predict_in_chunks(method: Method, x: Array) -> Iterator[tuple[slice, Mixture
         start, size = rows.stop, max(1, _CHUNK_COMPONENTS // prediction.components)
 
 
-def predict_and_score(method: Method, x: Array, y: Array) -> dict[str, Array]:
+def predict_and_score(method: Predictor, x: Array, y: Array) -> dict[str, Array]:
     """`score_rows` for all of x."""
     chunks = [score_rows(prediction, y[rows]) for rows, prediction in predict_in_chunks(method, x)]
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}

@@ -1,0 +1,45 @@
+"""The noise level that best explains held-out rows. It needs passes, but no more training."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from mcd.predictive import Array, Mixture
+
+_SCALES = (1e-5, 1e2)
+
+
+class NoiseProfile:
+    """Mean log-likelihood as a function of one factor on every component's deviation.
+
+    This is `Mixture.log_density` with all that the factor leaves alone worked out beforehand.
+    """
+
+    def __init__(self, chunks: Iterable[tuple[Mixture, Array]]) -> None:
+        self._chunks = []
+        for prediction, y in chunks:
+            exponents = -np.square((y[:, None] - prediction.means) / prediction.stds) / 2
+            heights = prediction.weights / (prediction.stds * math.sqrt(2 * math.pi))
+            peak, tallest = exponents.max(axis=1), heights.max(axis=1)
+            below_peak = (exponents - peak[:, None]).astype(np.float32)
+            relative = (heights / tallest[:, None]).astype(np.float32)
+            self._chunks.append((below_peak, relative, peak, np.log(tallest)))
+
+    def log_likelihood(self, scale: float) -> float:
+        sharpness = float(scale) ** -2
+        densities = []
+        for below_peak, heights, peak, log_tallest in self._chunks:
+            # The clip keeps exp away from denormal numbers, which are slow.
+            terms = np.exp(np.maximum(below_peak * sharpness, -50)) * heights
+            densities.append(np.log(terms.sum(axis=1)) + peak * sharpness + log_tallest)
+        return float(np.concatenate(densities).mean() - math.log(scale))
+
+    def best_scale(self) -> float:
+        best = minimize_scalar(
+            lambda log_scale: -self.log_likelihood(math.exp(log_scale)),
+            bounds=np.log(_SCALES),
+            options={"xatol": 0.005},
+        )
+        return math.exp(best.x)

@@ -1,0 +1,28 @@
+"""The identity that makes a dropout network with weight decay an approximate Gaussian process."""
+
+import math
+
+
+def complete_prior(
+    rows: int,
+    dropout: float,
+    tau: float,
+    *,
+    weight_decay: float | None = None,
+    lengthscale: float | None = None,
+) -> dict[str, float]:
+    """All three of tau, weight_decay and lengthscale, from tau and one of the others.
+
+        weight_decay = lengthscale^2 (1 - dropout) / (2 rows tau)
+
+    `dropout` is the drop rate, where the paper writes p for the keep rate. As in the author's
+    experiments, tau is in the target's own units.
+    """
+    decay_per_square = (1 - dropout) / (2 * rows * tau)
+    if weight_decay is None and lengthscale is not None:
+        weight_decay = lengthscale**2 * decay_per_square
+    elif lengthscale is None and weight_decay is not None:
+        lengthscale = math.sqrt(weight_decay / decay_per_square)
+    else:
+        raise ValueError("give exactly one of weight_decay and lengthscale")
+    return {"tau": tau, "weight_decay": weight_decay, "lengthscale": lengthscale}

@@ -1,0 +1,78 @@
+"""Two ways to maximise a score over named settings: Bayesian optimisation, and a grid."""
+
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+Point = dict[str, float]
+Objective = Callable[[Point], float | None]  # None stands for a trial that diverged
+
+_EDGE = 0.02  # of a range's logarithmic length
+
+
+def search_grid(objective: Objective, grid: Mapping[str, Sequence[float]]) -> Point | None:
+    """The best point, or None if every trial diverged."""
+    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    return _best(points, [objective(point) for point in points])
+
+
+def search_gp(
+    objective: Objective,
+    space: Mapping[str, Sequence[float]],
+    trials: int,
+    initial_trials: int,
+    seed: int,
+) -> Point | None:
+    """Expected improvement over log-uniform ranges, after a Latin hypercube."""
+    # scikit-optimize takes a second to import, and fixed protocols never need it.
+    from skopt import Optimizer
+    from skopt.sampler import Lhs
+    from skopt.space import Real
+    from skopt.utils import cook_estimator
+
+    dimensions = [Real(low, high, "log-uniform") for low, high in space.values()]
+    optimiser = Optimizer(
+        dimensions,
+        cook_estimator("GP", dimensions, noise="gaussian", n_restarts_optimizer=0),
+        n_initial_points=min(initial_trials, trials),
+        initial_point_generator=Lhs(iterations=20),
+        acq_func="EI",
+        acq_optimizer="sampling",
+        acq_optimizer_kwargs={"n_points": 1000},
+        model_queue_size=1,
+        random_state=seed % 2**32,
+    )
+    points, scores = [], []
+    for _ in range(trials):
+        with warnings.catch_warnings(action="ignore"):  # it remarks on every repeated point
+            values = optimiser.ask()
+        points.append(dict(zip(space, map(float, values), strict=True)))
+        scores.append(objective(points[-1]))
+        # The GP needs a number, so a diverged trial counts as somewhat worse than the worst.
+        worst = min((score for score in scores if score is not None), default=-2.0)
+        with warnings.catch_warnings(action="ignore"):
+            optimiser.tell(values, 0.1 - worst if scores[-1] is None else -scores[-1])
+
+    # A validation score is noisy, so the GP's mean picks the winner rather than the luckiest trial.
+    believed = -optimiser.models[-1].predict(optimiser.space.transform(optimiser.Xi))
+    pairs = zip(scores, believed, strict=True)
+    return _best(points, [None if score is None else mean for score, mean in pairs])
+
+
+def on_edge(point: Point, ranges: Mapping[str, Sequence[float]]) -> list[str]:
+    """The settings that ended at a limit of their range, where a wider one might do better."""
+    names = []
+    for name, values in ranges.items():
+        low, high = math.log(min(values)), math.log(max(values))
+        position = math.log(point[name])
+        if low < high and min(position - low, high - position) <= _EDGE * (high - low):
+            names.append(name)
+    return names
+
+
+def _best(points: Sequence[Point], scores: Sequence[float | None]) -> Point | None:
+    numbers = np.array(scores, dtype=float)
+    return None if np.isnan(numbers).all() else points[np.nanargmax(numbers)]
