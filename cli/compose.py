@@ -1,16 +1,19 @@
 """Where Hydra stops: config files and `key=value` overrides become a checked dataclass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import yaml
-from hydra import initialize_config_dir
-from hydra.core.global_hydra import GlobalHydra
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
+from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
 from hydra.types import RunMode
+from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -25,43 +28,64 @@ CONFIGS = Path(str(files("mcd.configs")))
 
 
 def compose(config_name: str, overrides: list[str], schema: type[T]) -> T:
-    """A packaged config, such as `dataset/boston`, with overrides of its own top-level keys."""
-    values = Composer(config_name).load(read_overrides(overrides))
-    return parse(schema, resolve(values))
+    """A packaged config, such as `dataset/boston`, with overrides of its own keys."""
+    return parse(schema, resolve(Composer(config_name).load(read_overrides(overrides))))
 
 
 class Composer:
-    """Composes one primary config, from the package's files and then the user's `folders`."""
+    """Composes one primary config, from the package's files and those in the user's `folders`."""
 
     def __init__(self, config_name: str, folders: Sequence[Path] = ()) -> None:
         primary = CONFIGS / config_name
-        self.name = primary.name
-        with initialize_config_dir(str(primary.parent), job_name="mcd", version_base="1.3"):
-            self.loader = GlobalHydra.instance().config_loader()
+        # Hydra's own initialisers are global, and take no second folder.
+        setbase("1.3")
+        setup_globals()
+        search_path = create_config_search_path(str(primary.parent))
         for folder in folders:
-            self.loader.get_search_path().append("user", f"file://{folder.resolve()}")
-        self.loader = type(self.loader)(self.loader.get_search_path())  # type: ignore[call-arg]
+            _check_folder(folder)
+            search_path.append("user", f"file://{folder.resolve()}")
+        self.loader = ConfigLoaderImpl(search_path)
+        self._name = primary.name
+        self._groups = [*self.loader.list_groups(""), "hydra/launcher"]
+        self._composed: dict[tuple[str, ...], DictConfig] = {}
 
-    def load(self, overrides: dict[str, str]) -> DictConfig:
-        """`overrides` maps a dotted key, or a config group, to a value in Hydra's grammar."""
-        spelt = [self._spell(key, value) for key, value in overrides.items()]
+    def load(self, overrides: Mapping[str, Any]) -> DictConfig:
+        """`overrides` maps config groups to their options, and dotted keys to plain values."""
+        options = tuple(
+            self._choose(key, str(value)) for key, value in overrides.items() if key in self._groups
+        )
         with one_line_errors():
-            return self.loader.load_configuration(self.name, spelt, RunMode.RUN)
+            # Hydra takes a fifth of a second, so a sweep composes each choice of files once.
+            if options not in self._composed:
+                self._composed[options] = self.loader.load_configuration(
+                    self._name, list(options), RunMode.RUN
+                )
+            config = deepcopy(self._composed[options])
+            for key, value in overrides.items():
+                if key not in self._groups:
+                    # An unknown key is left to the schema, which can suggest the right one.
+                    OmegaConf.update(config, key, value, force_add=not key.startswith("hydra."))
+        return config
 
-    def _spell(self, key: str, value: str) -> str:
-        options = self.loader.get_group_options(key)
-        if options and value not in options:
-            raise InputError(f"there is no {key} '{value}'. {suggest(value, options)}")
-        # `++` leaves unknown keys to the schema, which can suggest the right one.
-        return f"{key}={value}" if options or key.startswith("hydra.") else f"++{key}={value}"
+    def _choose(self, group: str, option: str) -> str:
+        options = self.loader.get_group_options(group)
+        if option in options:
+            return f"{group}='{option}'"
+        if group == "dataset" and Path(option).suffix:
+            raise InputError(
+                f"for your own file, write dataset=table dataset.path={option} "
+                "dataset.target=COLUMN."
+            )
+        raise InputError(f"there is no {group} '{option}'. {suggest(option, options)}")
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
     """Plain values, with interpolations filled in and Hydra's own node left out."""
     with one_line_errors():
         task = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-        values = OmegaConf.to_container(task, resolve=True, throw_on_missing=True)
-    return cast(dict[str, Any], values)
+        if missing := sorted(OmegaConf.missing_keys(task)):
+            raise InputError(f"give a value to {' and '.join(missing)}, as {missing[0]}=VALUE.")
+        return cast(dict[str, Any], OmegaConf.to_container(task, resolve=True))
 
 
 @contextmanager
@@ -69,9 +93,19 @@ def one_line_errors() -> Iterator[None]:
     """Hydra, OmegaConf and YAML report a fault in a config over many lines."""
     try:
         yield
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"a config is not valid YAML: {' '.join(str(error).split())}") from None
     except (HydraException, OmegaConfBaseException) as error:
         cause = error.__cause__ or error
         key = getattr(cause, "full_key", None)
-        raise InputError(f"{key or 'config'}: {str(cause).splitlines()[0]}") from None
+        reason = str(cause).strip().partition("\n")[0]
+        raise InputError(f"{key}: {reason}" if key else reason) from None
+
+
+def _check_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"there is no folder {folder}.")
+    for own in folder.glob("*/*.yaml"):
+        packaged = CONFIGS / own.relative_to(folder)
+        if packaged.exists() and packaged.read_bytes() != own.read_bytes():
+            raise InputError(f"{own} has the name of a built-in config. Give it another name.")

@@ -1,71 +1,80 @@
-"""Reads `key=value` arguments as people type them, and respells them in Hydra's grammar."""
+"""Reads `key=value` arguments as people type them, which Hydra's grammar alone does not."""
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override, ValueType
 from hydra.errors import HydraException
 
 from mcd.errors import InputError
 
+MOST_RUNS = 10_000
 # Their values are text, whatever they look like: 2020, true, or "Größe (m²)".
-LABELS = {"name", "out", "dataset.name"}
-SWEPT_TEXT = {"dataset.path", "dataset.target", "dataset.sheet"}
+_LABELS = {"name", "out", "dataset.name"}
+TEXT_KEYS = _LABELS | {"dataset.path", "dataset.target", "dataset.sheet"}
 
 
-def read_overrides(arguments: Sequence[str]) -> dict[str, str]:
-    """Each key with its one value. The last of a repeated key wins."""
+def read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
+    """Each dotted key with its one value. The last of a repeated key wins."""
     return {key: values[0] for key, values in read_choices(arguments, sweep=False).items()}
 
 
-def read_choices(arguments: Sequence[str], sweep: bool) -> dict[str, list[str]]:
-    """Each key with the values to run, of which there are several only in a sweep."""
+def read_choices(arguments: Sequence[str], sweep: bool) -> dict[str, list[Any]]:
+    """Each dotted key with the values to run, of which there are several only in a sweep."""
     choices = {}
     for argument in arguments:
         # A leading + means nothing here: the schema alone decides which keys exist.
-        match = re.fullmatch(r"\+{0,2}([^\W\d][\w./]*)=(.*)", argument, re.DOTALL | re.ASCII)
+        match = re.fullmatch(r"\+{0,2}(\w+(?:[./][\w-]+)*)=(.+)", argument, re.DOTALL | re.ASCII)
         if not match:
-            raise InputError(f"'{argument}' is not key=value, such as seed=1.")
+            raise InputError(f"'{argument}' is not key=value, such as seed=1, with no spaces.")
         key, value = match.groups()
-        if not value:
-            raise InputError(f"'{argument}' needs a value after the = sign.")
         choices[key] = _values(key, value, sweep)
     return choices
 
 
-def quote(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()
-
-
-def _values(key: str, value: str, sweep: bool) -> list[str]:
-    override = _parse(key, value)
-    is_quoted = override is not None and value[0] in "'\""
-    if key in LABELS | SWEPT_TEXT and not is_quoted:
-        is_list = sweep and key in SWEPT_TEXT and not Path(value).expanduser().is_file()
-        return [quote(text) for text in (value.split(",") if is_list else [value])]
+def _values(key: str, value: str, sweep: bool) -> list[Any]:
+    override = _parse(value)
+    if key in TEXT_KEYS and not (override and value[0] in "'\""):
+        is_sweep = sweep and key not in _LABELS and not Path(value).expanduser().is_file()
+        return value.split(",") if is_sweep else [value]
     if override is None:
-        if value[0] in "[{" or re.match(r"\w+\(", value):
+        if re.match(r"[\[{]|\w+\(", value):
             raise InputError(
-                f"cannot read {key}={value}. A list looks like [0,1] and a range like range(0,5), "
-                "with no spaces; put quotes around text inside a list."
+                f"cannot read {key}={value}. A list looks like [0,1] and a range like range(0,5). "
+                "Put quotes around any text in a list, and around the whole argument for the shell."
             )
-        return [quote(value)]
+        return value.split(",") if sweep else [value]
     if not override.is_sweep_override():
-        return [value]
+        return [override.value()]
+    values = _swept_values(override, f"{key}={value}")
+    if key == "splits":
+        # One run takes many splits, so splits=0,1 and splits=range(5) are lists, not sweeps.
+        return [[one for part in values for one in (part if isinstance(part, list) else [part])]]
     if not sweep:
         raise InputError(
-            f"{key}={value} gives several values. Write a list as {key}=[{value}], "
-            "or sweep with `mcd run -m`."
+            f"{key}={value} gives several values. Sweep with `mcd run -m`, or write a list in [ ]."
         )
-    if not override.is_discrete_sweep() or value.startswith("glob"):
-        raise InputError(f"cannot sweep {key}={value}. List its values, or use range(start,stop).")
-    return list(override.sweep_string_iterator())
+    return values
 
 
-def _parse(key: str, value: str) -> Override | None:
+def _swept_values(override: Override, argument: str) -> list[Any]:
+    values = []
+    if override.is_discrete_sweep() and override.value_type != ValueType.GLOB_CHOICE_SWEEP:
+        values = list(islice(override.sweep_string_iterator(), MOST_RUNS + 1))
+    if not 0 < len(values) <= MOST_RUNS:
+        raise InputError(
+            f"cannot sweep {argument}. Give 1 to {MOST_RUNS:,} values, as a,b,c or range(0,5)."
+        )
+    parser = OverridesParser.create()
+    return [parser.parse_override(f"key={value}").value() for value in values]
+
+
+def _parse(value: str) -> Override | None:
     try:
-        return OverridesParser.create().parse_overrides([f"{key}={value}"])[0]
+        return OverridesParser.create().parse_overrides([f"key={value}"])[0]
     except HydraException:
         return None

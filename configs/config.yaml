@@ -11,6 +11,7 @@ splits: null # such as [0,1]; null is all of them
 seed: 0
 samples: 10000 # T, the stochastic passes for each test row
 jobs: null # worker processes; null is one for each core
+splits_per_job: 5 # with hydra/launcher, the splits that one job runs in turn
 engine: auto # fused, torch, or auto: fused wherever it applies
 device: cpu # or cuda
 comparable: true # false marks scores that should not stand beside published ones

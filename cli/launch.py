@@ -1,0 +1,144 @@
+"""Hands splits to a Hydra launcher, such as submitit's for Slurm, and follows its jobs."""
+
+import logging
+import os
+import shutil
+import threading
+import uuid
+from collections.abc import Generator, Mapping, Sequence
+from functools import partial
+from importlib.util import find_spec
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.callbacks import Callbacks
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from omegaconf import DictConfig
+
+from mcd.benchmark.runner import Executor
+from mcd.benchmark.tasks import Task, explain, perform
+from mcd.benchmark.workers import Outcome, exit_with_parent
+from mcd.datasets.dataset import Dataset
+from mcd.datasets.load import load_dataset
+from mcd.errors import InputError
+from mcd.files import write_text
+
+from .compose import Composer, one_line_errors
+from .plugin import source_hash
+
+log = logging.getLogger(__name__)
+
+_EXTRAS = {
+    "slurm": "submitit",
+    "submitit_slurm": "submitit",
+    "submitit_local": "submitit",
+    "parallel": "joblib",
+    "joblib": "joblib",
+}
+# Our own messages are the only ones, and a job leaves nothing behind but records and its log.
+_QUIET = {
+    "hydra.hydra_logging.root": None,
+    "hydra.job_logging.root": None,
+    "hydra.output_subdir": None,
+    "hydra.sweep.subdir": "",
+    "hydra.job.name": "mcd",
+    "hydra.job.chdir": False,
+}
+
+
+def check_installed(overrides: Mapping[str, Any]) -> None:
+    extra = _EXTRAS.get(launcher := str(overrides.get("hydra/launcher")))
+    if extra and not (
+        find_spec("hydra_plugins") and find_spec(f"hydra_plugins.hydra_{extra}_launcher")
+    ):
+        raise InputError(f"hydra/launcher={launcher} needs: pip install 'mc-dropout[{extra}]'")
+    if launcher in ("slurm", "submitit_slurm") and not shutil.which("sbatch"):
+        raise InputError(f"hydra/launcher={launcher} needs Slurm, and there is no sbatch here.")
+
+
+def find_launcher(composer: Composer, overrides: Mapping[str, Any]) -> Executor | None:
+    """None if the config names no launcher."""
+    config = composer.load({**overrides, **_QUIET})
+    if config.hydra.runtime.choices["hydra/launcher"] == "basic":
+        return None
+    return partial(_launch, composer, config)
+
+
+def _launch(
+    composer: Composer, config: DictConfig, tasks: Sequence[Task], _: Mapping[Task, Dataset]
+) -> Generator[Outcome, None, None]:
+    """Launchers answer only when every job has ended, so we watch the folder meanwhile."""
+    folder = tasks[0].plan.out.resolve() / ".jobs" / uuid.uuid4().hex[:8]
+    config.hydra.sweep.dir = str(folder)
+    jobs = _share_out(tasks, config.splits_per_job)
+    log.info("Launching %d jobs, whose logs go to %s.", len(jobs), folder)
+    with one_line_errors():
+        launcher = Plugins.instance().instantiate_launcher(
+            HydraContext(composer.loader, Callbacks(config)),
+            partial(_run_job, jobs, folder),
+            config,
+        )
+    reason = "its job ended without a word"
+
+    def launch() -> None:
+        nonlocal reason
+        try:
+            launcher.launch([[f"+job={number}"] for number in range(len(jobs))], 0)
+        except Exception as error:
+            reason = f"the launcher stopped waiting for it. {explain(error)[:300]}"
+
+    thread = threading.Thread(target=launch, daemon=True)
+    thread.start()
+    waiting = list(tasks)
+    while waiting:
+        is_over = not thread.is_alive()
+        for task in list(waiting):
+            note = _failure_note(task, folder)
+            if task.path.exists():
+                yield task, None
+            elif note.exists():
+                yield task, note.read_text("utf-8")
+            elif is_over:
+                yield task, reason
+            else:
+                continue
+            waiting.remove(task)
+        thread.join(timeout=0.5)
+    thread.join()
+
+
+def _share_out(tasks: Sequence[Task], size: int) -> list[list[Task]]:
+    """A job keeps to one run, so that it reads one table."""
+    runs = [list(splits) for _, splits in groupby(tasks, key=lambda task: task.path.parent)]
+    return [run[start : start + size] for run in runs for start in range(0, len(run), size)]
+
+
+def _run_job(jobs: Sequence[Sequence[Task]], folder: Path, config: DictConfig) -> None:
+    exit_with_parent(os.getppid())
+    dataset = None
+    for task in jobs[config.job]:
+        try:
+            dataset = dataset or _load_unchanged(task)
+            failure = perform(task, dataset)
+        except (InputError, OSError) as error:
+            failure = explain(error)
+        if failure:
+            write_text(_failure_note(task, folder), failure)
+
+
+def _load_unchanged(task: Task) -> Dataset:
+    """A job may wait in a queue for hours, while its table or its method is edited."""
+    dataset = load_dataset(task.plan.dataset)
+    if dataset.hash != task.run.data_hash:
+        raise InputError("the table has changed since the command began.")
+    if node := task.run.config.get("method"):
+        task.plan.build()
+        if source_hash(node) != task.run.config["source"]:
+            raise InputError("the method's source has changed since the command began.")
+    return dataset
+
+
+def _failure_note(task: Task, folder: Path) -> Path:
+    return folder / f"{task.run.fingerprint}-{task.split}.failed"

@@ -1,0 +1,102 @@
+"""A run that was asked for, and the identity that its records will carry."""
+
+import json
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcd import __version__
+from mcd.benchmark.records import Run
+from mcd.datasets.dataset import Dataset
+from mcd.datasets.load import DatasetSettings
+from mcd.errors import InputError
+from mcd.methods.contract import Method
+from mcd.schema import flatten
+
+# These change the random numbers or the rounding, and leave the method as it is.
+_NEUTRAL = {"seed", "engine", "device"}
+# Lowering one of these cuts a run short.
+_BUDGETS = {
+    "samples",
+    "train.epochs",
+    "train.base_steps",
+    "search.trials",
+    "search.samples",
+    "search.folds",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A `Run` whose data has not been read yet. `build` must pickle, to reach the workers."""
+
+    dataset: DatasetSettings
+    splits: list[int] | None
+    out: Path
+    name: str
+    protocol: str
+    comparable: bool  # False where the config itself says so
+    build: Callable[[], Method]
+    config: dict[str, Any]  # every resolved setting that can change a result, and the seed
+    own_config: dict[str, Any]  # the same, as the protocol alone would have it
+
+    def __post_init__(self) -> None:
+        if max(self.splits or [0]) >= self.dataset.splits:
+            raise InputError(
+                f"{self.dataset.name} has no split {max(self.splits or [0])}: "
+                f"its splits are 0 to {self.dataset.splits - 1}."
+            )
+
+    @property
+    def indices(self) -> list[int]:
+        return sorted(set(self.splits or range(self.dataset.splits)))
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        own, ours = flatten(_as_stored(self.own_config)), flatten(_as_stored(self.config))
+        # A method's source differs between runs, but it is no setting.
+        return {
+            key: value for key, value in ours.items() if key != "source" and value != own.get(key)
+        }
+
+    @property
+    def is_published(self) -> bool:
+        return self.protocol.startswith("paper")
+
+    @property
+    def uses_published_tau(self) -> bool:
+        is_fixed = self.is_published and flatten(self.own_config).get("model.tau") is not None
+        return is_fixed and "model.tau" not in self.changes
+
+    def identify(self, dataset: Dataset) -> Run:
+        departs = self.is_published and bool(self.changes.keys() - _NEUTRAL)
+        config = _as_stored(self.config)
+        return Run(
+            dataset=dataset.name,
+            data_hash=dataset.hash,
+            splits=dataset.splits,
+            method=self.name,
+            protocol=self.protocol,
+            comparable=self.comparable and not departs and not self._is_shortened(dataset),
+            seed=config.pop("seed"),
+            config=config,
+            changes=self.changes,
+            version=__version__,
+        )
+
+    def _is_shortened(self, dataset: Dataset) -> bool:
+        own, changes = flatten(self.own_config), self.changes
+        if changes.get("train.epochs") and own.get("train.base_steps") and not own["train.epochs"]:
+            # The protocol counts steps, so count them in its terms.
+            rows = len(dataset.split(0).train)
+            steps = changes["train.epochs"] * math.ceil(rows / self.config["train"]["batch_size"])
+            changes["train.base_steps"] = steps / math.sqrt(max(1, rows / 1000))
+        return any((changes[key] or 0) < (own.get(key) or 0) for key in _BUDGETS & changes.keys())
+
+
+def _as_stored(config: Mapping[str, Any]) -> dict[str, Any]:
+    """As it will read back from a record, with lists for tuples."""
+    stored: dict[str, Any] = json.loads(json.dumps(config))
+    return stored

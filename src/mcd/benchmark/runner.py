@@ -1,0 +1,135 @@
+"""Carries out plans: finds the splits still to do, has them done, and says how they went."""
+
+import logging
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+from tqdm.contrib.logging import logging_redirect_tqdm
+
+from mcd.benchmark.plan import Plan
+from mcd.benchmark.records import DamagedRecord, read_record
+from mcd.benchmark.tasks import Task, describe
+from mcd.benchmark.workers import Outcome
+from mcd.datasets.dataset import Dataset
+from mcd.datasets.load import load_dataset
+from mcd.engines import warm_up
+from mcd.errors import InputError
+
+log = logging.getLogger(__name__)
+
+Executor = Callable[[Sequence[Task], Mapping[Task, Dataset]], Generator[Outcome, None, None]]
+
+
+@dataclass(frozen=True)
+class Result:
+    records: list[Path]  # new and reused
+    failed: list[Task]
+    missing: list[str]  # datasets that could not be had
+
+
+def run_plans(plans: Sequence[Plan], execute: Executor) -> Result:
+    datasets, missing = _load(plans)
+    tasks = list(datasets)
+    pending = [task for task in tasks if not _is_finished(task)]
+    _announce(tasks, pending)
+    for folder in {task.path.parent for task in pending}:
+        _check_writable(folder)
+    for engine in {task.run.config.get("engine") for task in pending} - {None}:
+        warm_up(engine)
+    failed = []
+    if pending:
+        bar = tqdm(total=len(tasks), initial=len(tasks) - len(pending), unit="split", smoothing=0)
+        with (
+            bar,
+            logging_redirect_tqdm([logging.getLogger("mcd")]),
+            closing(execute(pending, datasets)) as outcomes,
+        ):
+            for task, failure in outcomes:
+                if failure:
+                    log.error("%s failed: %s", task, failure)
+                    failed.append(task)
+                bar.set_description(f"{task.run.dataset} {task.run.method}", refresh=False)
+                bar.update()
+    finished = [task for task in tasks if task.path.exists()]
+    _warn_of_edges(finished)
+    return Result([task.path for task in finished], failed, missing)
+
+
+def _load(plans: Sequence[Plan]) -> tuple[dict[Task, Dataset], list[str]]:
+    """Each task with its table, read once, and the names of the tables that could not be had."""
+    tables: dict[str, Dataset] = {}
+    missing = []
+    asked = {repr(plan.dataset): plan.dataset for plan in plans}
+    for key, settings in asked.items():
+        try:
+            tables[key] = load_dataset(settings)
+        except InputError as error:
+            if len(asked) == 1:
+                raise
+            log.error("Skipping %s: %s", settings.name, error)
+            missing.append(settings.name)
+    # Keyed by path, since two spellings in a sweep may name one run.
+    tasks: dict[Path, Task] = {}
+    for plan in plans:
+        if dataset := tables.get(repr(plan.dataset)):
+            run = plan.identify(dataset)
+            tasks |= {run.path(plan.out, index): Task(plan, run, index) for index in plan.indices}
+    return {task: tables[repr(task.plan.dataset)] for task in tasks.values()}, missing
+
+
+def _is_finished(task: Task) -> bool:
+    """Sets a damaged record aside, so that its split is done again."""
+    try:
+        record = read_record(task.path)
+        if (record.run, record.split) != (task.run, task.split):
+            raise DamagedRecord(f"{task.path} is damaged: it holds another run or split.")
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except DamagedRecord as error:
+        log.warning("%s. Redoing it.", str(error).rstrip("."))
+        task.path.unlink(missing_ok=True)
+        return False
+    return True
+
+
+def _announce(tasks: Sequence[Task], pending: Sequence[Task]) -> None:
+    engines = sorted({task.run.config.get("engine", "") for task in tasks} - {""})
+    if engines:
+        log.info("Engine: %s.", " and ".join(engines))
+    if any(task.plan.uses_published_tau for task in tasks):
+        log.info(
+            "The published tau comes from the author's search, which saw rows of other splits."
+        )
+    if done := len(tasks) - len(pending):
+        log.info("%d of %d splits are already done.", done, len(tasks))
+
+
+def _check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {folder}: {error.strerror}. Choose another out=."
+        ) from None
+
+
+def _warn_of_edges(tasks: Sequence[Task]) -> None:
+    runs: dict[Path, list[Task]] = {}
+    for task in tasks:
+        runs.setdefault(task.path.parent, []).append(task)
+    for splits in runs.values():
+        edges = Counter(key for task in splits for key in read_record(task.path).on_edge)
+        if edges:
+            counts = ", ".join(f"{key} in {count}" for key, count in sorted(edges.items()))
+            log.warning(
+                "%s: tuned to the edge of its range: %s of %d splits.",
+                describe(splits[0].run),
+                counts,
+                len(splits),
+            )

@@ -1,0 +1,127 @@
+"""One split of one run: fit, predict, score, and write the record."""
+
+import os
+import platform
+import sys
+import sysconfig
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from mcd.benchmark.plan import Plan
+from mcd.benchmark.records import Record, Run, write_record
+from mcd.datasets.dataset import Dataset
+from mcd.errors import InputError
+from mcd.methods.contract import FitSummary, Method, predict_and_score
+from mcd.metrics import rmse, summarise
+from mcd.schema import parse
+
+_LIBRARIES = ("mcd", "numpy", "scipy", "numba", "torch", "sklearn", "skopt")
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    plan: Plan
+    run: Run
+    split: int
+
+    @property
+    def path(self) -> Path:
+        return self.run.path(self.plan.out, self.split)
+
+    def __str__(self) -> str:
+        return f"{describe(self.run)}, split {self.split}"
+
+
+def describe(run: Run) -> str:
+    changes = " ".join(f"{key}={value}" for key, value in run.changes.items())
+    return f"{run.dataset} {run.method} {changes}".strip()
+
+
+def perform(task: Task, dataset: Dataset) -> str | None:
+    """Writes the task's record, or returns why the method failed. A failed write raises."""
+    if task.path.exists():  # another command that shares the folder got here first
+        return None
+    try:
+        # Standard output is for results, whatever a user's method prints.
+        with one_thread(), redirect_stdout(sys.stderr):
+            record = evaluate(task.plan.build(), dataset, task.run, task.split)
+    except (Exception, SystemExit) as error:
+        return explain(error)
+    write_record(record, task.plan.out)
+    return None
+
+
+def evaluate(method: Method, dataset: Dataset, run: Run, index: int) -> Record:
+    split = dataset.split(index)
+    x_train, x_test = dataset.inputs(split)
+    y_test = dataset.y[split.test]
+    started = time.perf_counter()
+    method.fit(x_train, dataset.y[split.train], split_seed(run.seed, index))
+    fitted = time.perf_counter()
+    rows = predict_and_score(method, x_test, y_test)
+    scores = summarise(rows)
+    if predict_point := getattr(method, "predict_weight_averaged", None):
+        scores["rmse_weight_averaged"] = rmse(np.ravel(predict_point(x_test)), y_test)
+    summary = getattr(method, "summary", None)
+    record = {
+        "run": run,
+        "split": index,
+        "scores": scores,
+        **vars(summary if isinstance(summary, FitSummary) else FitSummary()),
+        "seconds": {"fit": fitted - started, "predict": time.perf_counter() - fitted},
+        "versions": _versions(),
+        "rows": {name: column.tolist() for name, column in {"row": split.test, **rows}.items()},
+    }
+    return parse(Record, record)
+
+
+def split_seed(seed: int, split: int) -> int:
+    """Independent of every other split's, and 32 bits wide, as scikit-learn needs."""
+    return int(np.random.SeedSequence([seed, split]).generate_state(1)[0])
+
+
+def explain(error: BaseException) -> str:
+    """One line: our own message, or another error with the last place in non-library code."""
+    if isinstance(error, InputError):
+        return str(error)
+    message = f"{type(error).__name__}: {' '.join(str(error).split())}".rstrip(": ")
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if not frame.filename.startswith("<") and not is_library(frame.filename):
+            return f"{message} ({Path(frame.filename).name}, line {frame.lineno})"
+    return message
+
+
+def is_library(file: str) -> bool:
+    folders = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+    return any(map(Path(file).is_relative_to, folders))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Splits are what run in parallel, and a sum must not round by the number of cores."""
+    before = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # for libraries not yet loaded
+    try:
+        with threadpool_limits(1):
+            if torch := sys.modules.get("torch"):
+                torch.set_num_threads(1)
+            yield
+    finally:
+        for name in _THREAD_VARIABLES:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def _versions() -> dict[str, str]:
+    loaded = {
+        name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules
+    }
+    return {"python": platform.python_version(), **loaded}

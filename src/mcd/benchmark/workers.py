@@ -1,0 +1,121 @@
+"""Spreads tasks over worker processes that neither outlive the command nor fail together.
+
+The standard pools give up on every task when one worker is killed, say for its memory.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, wait
+
+from mcd.benchmark.tasks import Task, one_thread, perform
+from mcd.datasets.dataset import Dataset
+
+# A task, and why it failed if it did.
+Outcome = tuple[Task, str | None]
+
+
+def in_workers(
+    tasks: Sequence[Task], datasets: Mapping[Task, Dataset], jobs: int
+) -> Generator[Outcome, None, None]:
+    """Yields each task as it ends. One job runs in this process, where a debugger can reach it."""
+    if jobs == 1:
+        yield from ((task, perform(task, datasets[task])) for task in tasks)
+        return
+    waiting = deque(tasks)
+    workers = [_Worker() for _ in range(min(jobs, len(tasks)))]
+    try:
+        for worker in workers:
+            task = waiting.popleft()
+            worker.give(task, datasets[task])
+        while workers:
+            ready = wait([worker.pipe for worker in workers])
+            worker = next(worker for worker in workers if worker.pipe in ready)
+            yield worker.task, worker.collect()
+            if waiting:
+                task = waiting.popleft()
+                worker.give(task, datasets[task])
+            else:
+                worker.stop()
+                workers.remove(worker)
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+def exit_with_parent(parent: int) -> None:
+    """Ends this process soon after its parent, which `kill -9` gives no chance to tidy up."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class _Worker:
+    task: Task
+
+    def __init__(self) -> None:
+        self._start()
+
+    def give(self, task: Task, dataset: Dataset) -> None:
+        if not self._process.is_alive():
+            self._start()
+        # A table is sent once, and the worker keeps it for the following splits.
+        with suppress(ConnectionError):  # collect() will report the death
+            self.pipe.send((task, None if dataset is self._dataset else dataset))
+        self.task, self._dataset = task, dataset
+
+    def collect(self) -> str | None:
+        try:
+            answer: str | OSError | None = self.pipe.recv()
+        except (EOFError, ConnectionError):
+            self._process.join()
+            return f"its worker died with status {self._process.exitcode}, perhaps out of memory."
+        if isinstance(answer, OSError):
+            raise answer
+        return answer
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+    def _start(self) -> None:
+        # Not fork, which CUDA, macOS and threads all rule out.
+        context = multiprocessing.get_context("spawn")
+        self.pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs, os.getpid()))
+        self._dataset: Dataset | None = None
+        with one_thread(), _ignoring_interrupts():
+            self._process.start()
+        theirs.close()
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """A new process inherits this, so Ctrl-C reaches only the parent, which stops the workers."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _serve(pipe: Connection, parent: int) -> None:
+    exit_with_parent(parent)
+    with suppress(EOFError, ConnectionError):
+        while True:
+            task, sent = pipe.recv()
+            if sent is not None:
+                dataset = sent
+            try:
+                pipe.send(perform(task, dataset))
+            except OSError as error:
+                pipe.send(error)
