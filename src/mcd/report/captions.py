@@ -3,24 +3,36 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from mcd.report.estimates import SIGNIFICANCE
+from mcd.report.estimates import SIGNIFICANCE, Estimate
 from mcd.report.labels import spell
+from mcd.report.measures import describe
 from mcd.report.published import Quote
 from mcd.report.results import Result
 
 QUOTED = "†"
 NOT_COMPARABLE = "‡"
 OTHER_SPLITS = "§"
+_MOST_NAMED = 6
 
 PLUS_MINUS = "Means over splits; ± is the standard error."
 BOLD_NOTE = (
     "Bold marks the best that was run here and its ties, by the corrected resampled t-test "
     f"paired by split (p at least {SIGNIFICANCE})."
 )
-NOT_COMPARABLE_NOTE = (
-    f"{NOT_COMPARABLE} Not comparable with published figures: a shortened or changed protocol."
-)
 OTHER_SPLITS_NOTE = f"{OTHER_SPLITS} Not known to be on the same splits as ours."
+
+
+def quote_label(quote: Quote) -> str:
+    return f"{quote.method} {QUOTED}"
+
+
+def run_mark(result: Result) -> str:
+    return "" if result.run.comparable else f" {NOT_COMPARABLE}"
+
+
+def marked(estimate: Estimate, result: Result) -> str:
+    partial = f" ({split_count(result)})" if result.missing else ""
+    return f"{estimate}{partial}{run_mark(result)}"
 
 
 def quote_mark(quote: Quote) -> str:
@@ -30,6 +42,10 @@ def quote_mark(quote: Quote) -> str:
 def split_count(result: Result) -> str:
     done = len(result.outcomes)
     return f"{done} of {result.run.splits}" if result.missing else str(done)
+
+
+def legend(metrics: Sequence[str]) -> str:
+    return " ".join(f"{measure.title}: {measure.legend}." for measure in map(describe, metrics))
 
 
 def splits(results: Sequence[Result]) -> str:
@@ -44,20 +60,45 @@ def splits(results: Sequence[Result]) -> str:
 def protocols(results: Sequence[Result]) -> str:
     """Each method's protocol, and the changes to it that its label does not show."""
 
-    def describe(result: Result) -> str:
+    def protocol(result: Result) -> str:
         run = result.run
         unshown = {key: value for key, value in run.changes.items() if key not in result.telling}
         name = "" if run.method == run.protocol else f" (as {run.method})"
         return run.protocol + (f" with {spell(unshown)}" if unshown else "") + name
 
-    described = dict.fromkeys(map(describe, results))
+    described = dict.fromkeys(map(protocol, results))
     return f"Protocol{'s' * (len(described) > 1)}: {'; '.join(described)}."
+
+
+def warnings(results: Sequence[Result]) -> list[str]:
+    notes = []
+    if not all(result.run.comparable for result in results):
+        reason = "a shortened or changed protocol"
+        notes.append(f"{NOT_COMPARABLE} Not comparable with published figures: {reason}.")
+    if partial := [result for result in results if result.missing]:
+        gaps = [f"{r.run.dataset}, {r.label}: {_ranges(r.missing)}" for r in partial[:_MOST_NAMED]]
+        more = [f"and in {len(partial) - len(gaps)} more"] * (len(partial) > len(gaps))
+        notes.append(f"Missing splits ({'; '.join(gaps + more)}).")
+    return notes
+
+
+def quoting(quotes: Sequence[Quote]) -> list[str]:
+    notes = [f"{QUOTED} {sources(quotes)}"] if quotes else []
+    return notes + [OTHER_SPLITS_NOTE] * any(not quote.same_splits for quote in quotes)
 
 
 def sources(quotes: Iterable[Quote]) -> str:
     by_source = _grouped((quote.source, quote.method) for quote in quotes)
     credits = [f"{', '.join(methods)} from {source}" for source, methods in by_source.items()]
     return f"Quoted, not run here: {'; '.join(credits)}."
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    """Such as "1, 4-19"."""
+    present = set(numbers)
+    starts = [number for number in numbers if number - 1 not in present]
+    ends = [number for number in numbers if number + 1 not in present]
+    return ", ".join(f"{a}-{b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True))
 
 
 def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

@@ -33,7 +33,7 @@ class Estimate:
 
     @classmethod
     def quoted(cls, mean: str, error: str) -> "Estimate":
-        decimals = min(len(text.partition(".")[2]) for text in (mean, error) if text)
+        decimals = min(_decimals(text) for text in (mean, error) if text)
         return cls(float(mean), float(error) if error else None, decimals)
 
     @property
@@ -41,12 +41,15 @@ class Estimate:
         """Enough for two digits of the error or, where there is none, four of the mean."""
         if self.known_decimals is not None:
             return self.known_decimals
-        leading = f"{self.error:.1e}" if self.error else f"{self.mean:.3e}"
-        return -int(Decimal(leading).as_tuple().exponent)
+        return _decimals(f"{self.error:.1e}" if self.error else f"{self.mean:.3e}")
 
     def __str__(self) -> str:
         shown = [self.mean] if self.error is None else [self.mean, self.error]
         return " ± ".join(rounded(value, self.decimals) for value in shown)
+
+
+def _decimals(number: str) -> int:
+    return -int(Decimal(number).as_tuple().exponent)
 
 
 def rounded(value: float, decimals: int, sign: str = "-") -> str:

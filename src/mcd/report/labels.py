@@ -14,7 +14,7 @@ _PROTOCOLS_OWN = "default"
 
 def spell(settings: Mapping[str, Any]) -> str:
     """As they would be typed after `mcd run`."""
-    return " ".join(f"{key}={_spell_value(value)}" for key, value in settings.items())
+    return " ".join(f"{key}={spell_value(value)}" for key, value in settings.items())
 
 
 def telling_settings(runs: Sequence[Run]) -> list[dict[str, Any]]:
@@ -24,10 +24,10 @@ def telling_settings(runs: Sequence[Run]) -> list[dict[str, Any]]:
     unless their protocols, or the changes made to them, disagree.
     """
     settings = [_settings(run) for run in runs]
-    spelled = [{key: _spell_value(value) for key, value in own.items()} for own in settings]
+    spelled = [{key: spell_value(value) for key, value in own.items()} for own in settings]
     keys = list(dict.fromkeys(key for own in settings for key in own))
     shown = {key: _shown_values(key, runs, settings) for key in keys}
-    columns = {key: [_spell_value(value) for value in values] for key, values in shown.items()}
+    columns = {key: [spell_value(value) for value in values] for key, values in shown.items()}
 
     def suffice(chosen: Sequence[str]) -> bool:
         sharing = defaultdict(list)
@@ -66,7 +66,7 @@ def _shown_values(
     if not any(key in run.changes for run in runs):
         return values
     changes = [run.changes.get(key, _PROTOCOLS_OWN) for run in runs]
-    return min(values, changes, key=lambda column: len(set(map(_spell_value, column))))
+    return min(values, changes, key=lambda column: len(set(map(spell_value, column))))
 
 
 def _fit_one_column(runs: Sequence[Run], settings: Sequence[Mapping[str, str]]) -> bool:
@@ -79,7 +79,7 @@ def _changed_keys(runs: Sequence[Run]) -> set[str]:
     return {"protocol"}.union(*(run.changes for run in runs))
 
 
-def _spell_value(value: Any) -> str:
+def spell_value(value: Any) -> str:
     if isinstance(value, str):
         return value
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

@@ -23,10 +23,10 @@ class Measure(NamedTuple):
 
 
 _MEASURES = {
-    "rmse": Measure("RMSE", "test RMSE", LOWER),
+    "rmse": Measure("RMSE", "root mean squared error on test rows", LOWER),
     "ll": Measure("LL", "test log-likelihood", HIGHER),
     "ll_gaussian": Measure("Gaussian LL", "test log-likelihood of a matched Gaussian", HIGHER),
-    "crps": Measure("CRPS", "test CRPS", LOWER),
+    "crps": Measure("CRPS", "continuous ranked probability score on test rows", LOWER),
     "rmse_weight_averaged": Measure("RMSE, dropout off", "test RMSE with dropout off", LOWER),
     "coverage_90": Measure("90% coverage", "share of test rows inside their 90% interval"),
     "width_90": Measure("90% width", "mean width of the 90% intervals"),

@@ -56,12 +56,8 @@ def quotes_beside(results: Sequence[Result], names: Sequence[str]) -> list[Quote
 
 def counterpart(result: Result) -> Quote | None:
     """The author's figure for the same protocol, or else Table 1's."""
-    quotes = quotes_beside([result], [result.run.protocol]) if is_published(result) else []
-    return next(iter(quotes or quotes_beside([result], ["paper"])), None)
-
-
-def is_published(result: Result) -> bool:
-    return result.run.protocol in PROTOCOLS
+    own = [result.run.protocol] if result.run.protocol in PROTOCOLS else []
+    return next(iter(quotes_beside([result], [*own, "paper"])), None)
 
 
 def _is_benchmark(result: Result) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,7 @@ class Outcome:
 @dataclass(frozen=True, eq=False)
 class Result:
     run: Run
+    folder: Path
     outcomes: list[Outcome]  # at least one, in the order of their splits
     telling: dict[str, Any] = field(default_factory=dict)  # sets it apart from its namesakes
 
@@ -78,7 +79,7 @@ def find_records(places: Iterable[Path]) -> list[Path]:
 
 def load_results(paths: Iterable[Path]) -> list[Result]:
     """Names each damaged record and goes on without it. A copy of a record counts once."""
-    runs: dict[str, Run] = {}
+    runs: dict[str, tuple[Run, Path]] = {}
     outcomes: dict[str, dict[int, Outcome]] = defaultdict(dict)
     for path in paths:
         try:
@@ -86,11 +87,11 @@ def load_results(paths: Iterable[Path]) -> list[Result]:
         except DamagedRecord as error:
             logger.warning("Left out: %s", error)
             continue
-        runs[run.fingerprint] = run
+        runs[run.fingerprint] = run, path.parent
         outcomes[run.fingerprint].setdefault(outcome.split, outcome)
     return labelled(
-        Result(run, sorted(outcomes[fingerprint].values(), key=lambda outcome: outcome.split))
-        for fingerprint, run in runs.items()
+        Result(run, folder, sorted(outcomes[fingerprint].values(), key=lambda one: one.split))
+        for fingerprint, (run, folder) in runs.items()
     )
 
 
@@ -105,10 +106,6 @@ def labelled(results: Iterable[Result]) -> list[Result]:
         for result, telling in zip(group, telling_settings([r.run for r in group]), strict=True)
     ]
     return sorted(relabelled, key=lambda r: (r.run.method, _order(r.telling), r.run.dataset))
-
-
-def datasets_of(results: Sequence[Result]) -> list[str]:
-    return sorted({result.run.dataset for result in results})
 
 
 def _read(path: Path) -> tuple[Run, Outcome]:

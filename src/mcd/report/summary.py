@@ -35,16 +35,13 @@ def run_summary(paths: Sequence[Path]) -> str:
             notes.append(captions.OTHER_SPLITS_NOTE)
     else:
         rows = [row[:-2] for row in rows]
-    if not all(result.run.comparable for result in results):
-        notes.append(captions.NOT_COMPARABLE_NOTE)
-    if any(result.missing for result in results):
-        notes.append("Some splits are not in these means, and splits differ in difficulty.")
+    notes += captions.warnings(results)
     return "\n".join([*_aligned(rows), "", *(textwrap.fill(note, 80) for note in notes)])
 
 
 def _rows(result: Result, quote: Quote | None, ambiguous: bool) -> Iterator[list[str]]:
     dataset = result.run.dataset + (f" (data {result.data_id})" if ambiguous else "")
-    method = result.label + ("" if result.run.comparable else f" {captions.NOT_COMPARABLE}")
+    method = result.label + captions.run_mark(result)
     lead = [dataset, method, captions.split_count(result)]
     for metric in _METRICS:
         if ours := result.estimate(metric):

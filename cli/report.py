@@ -1,0 +1,108 @@
+"""`mcd report`: tables and figures from the records of runs."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mcd.errors import InputError
+from mcd.files import atomic_writer, write_text
+
+if TYPE_CHECKING:
+    from mcd.report.selection import Selection
+
+FORMATS = {".md": "md", ".csv": "csv", ".tex": "latex", ".html": "html"}
+IMAGE_FORMATS = {".png": "png", ".pdf": "pdf", ".svg": "svg"}
+FIGURES = ("published", "calibration", "discard", "intervals", "search", "landscape", "sweep")
+
+
+def main(arguments: list[str]) -> int:
+    options = _parser().parse_args(arguments)
+    output_format = _output_format(options)
+
+    from mcd.report.selection import select
+
+    selection = select(
+        options.folders, options.dataset, options.method, options.metric, options.published
+    )
+    if options.figure:
+        from mcd.report.figures import draw
+
+        image = draw(options.figure, selection, output_format)
+        with atomic_writer(options.out) as file:
+            file.write(image)
+    elif options.out:
+        write_text(options.out, _text(selection, options, output_format))
+    else:
+        sys.stdout.write(_text(selection, options, output_format))
+    return 0
+
+
+def _output_format(options: argparse.Namespace) -> str:
+    suffix = options.out.suffix.lower() if options.out else None
+    if options.figure:
+        if options.format or suffix not in IMAGE_FORMATS:
+            raise InputError("--figure needs --out FILE.png, .pdf or .svg, and takes no --format.")
+        return IMAGE_FORMATS[suffix]
+    if suffix in IMAGE_FORMATS:
+        raise InputError(f"{options.out} would be a figure. Add --figure {'|'.join(FIGURES)}.")
+    return options.format or FORMATS.get(suffix or "", "md")
+
+
+def _text(selection: "Selection", options: argparse.Namespace, output_format: str) -> str:
+    from mcd.report import agreement, markup, spreadsheet, tables
+
+    as_tables, as_csv = tables.score_tables, spreadsheet.scores_csv
+    if options.per_split:
+        as_tables, as_csv = tables.split_tables, spreadsheet.splits_csv
+    if options.agreement:
+        as_tables, as_csv = agreement.agreement_tables, spreadsheet.agreement_csv
+
+    if output_format == "csv":
+        return as_csv(selection)
+    if output_format == "html":
+        from mcd.report.page import page
+
+        return page(selection, as_tables(selection))
+    return (markup.latex if output_format == "latex" else markup.markdown)(as_tables(selection))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mcd report",
+        usage="mcd report DIR... [options]",
+        description="Makes tables and figures from the records of runs. It trains nothing.",
+        epilog="example: mcd report runs --method paper bayesopt --published --out table.tex",
+    )
+    parser.add_argument("folders", nargs="+", type=Path, metavar="DIR", help="a run's out= folder")
+    parser.add_argument(
+        "--format", choices=FORMATS.values(), help="by default md, or as --out ends"
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write this file, not to stdout")
+
+    which = parser.add_argument_group("what to include, in the order given")
+    for flag, text in {
+        "--dataset": "by default all",
+        "--method": "by default all",
+        "--metric": "by default rmse and ll; also crps, coverage_90, ll_gain, seconds and others",
+    }.items():
+        which.add_argument(flag, nargs="+", action="extend", default=[], metavar="NAME", help=text)
+    which.add_argument(
+        "--published",
+        nargs="*",
+        action="extend",
+        metavar="NAME",
+        help="quote published figures: by default paper, vi and pbp; others such as hmc; or all",
+    )
+
+    instead = parser.add_argument_group(
+        "instead of means over splits"
+    ).add_mutually_exclusive_group()
+    instead.add_argument("--per-split", action="store_true", help="a row for each split")
+    instead.add_argument(
+        "--agreement", action="store_true", help="each published protocol beside its author's table"
+    )
+    instead.add_argument(
+        "--figure", choices=FIGURES, metavar="KIND", help=f"one of: {', '.join(FIGURES)}"
+    )
+    return parser

@@ -1,0 +1,100 @@
+"""Holds each published protocol to the author's own table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mcd.errors import InputError
+from mcd.report import captions
+from mcd.report.estimates import Estimate, gap
+from mcd.report.measures import describe
+from mcd.report.published import METRICS, PROTOCOLS, Quote, quotes_beside
+from mcd.report.results import Result
+from mcd.report.selection import Selection
+from mcd.report.tables import Cell, Table
+
+_RMSE_SHARE, _LL_GAP, _ERRORS = 0.05, 0.05, 2
+
+
+@dataclass(frozen=True)
+class Check:
+    """One cell of the author's table, and ours."""
+
+    result: Result
+    quote: Quote
+    metric: str
+
+    @property
+    def ours(self) -> Estimate:
+        return Estimate.of(self.result.by_split(self.metric).values())
+
+    @property
+    def theirs(self) -> Estimate:
+        return self.quote.estimates[self.metric]
+
+    @property
+    def tolerance(self) -> float:
+        floor = _RMSE_SHARE * self.theirs.mean if self.metric == "rmse" else _LL_GAP
+        return max(_ERRORS * (self.theirs.error or 0), floor)
+
+    @property
+    def verdict(self) -> str:
+        if self.result.missing or not self.result.run.comparable:
+            return "not judged"
+        difference = self.ours.mean - self.theirs.mean
+        if abs(difference) <= self.tolerance:
+            return "yes"
+        return "no, better" if describe(self.metric).better * difference > 0 else "no, worse"
+
+
+def checks(selection: Selection) -> list[Check]:
+    found = [
+        Check(result, quote, metric)
+        for protocol in PROTOCOLS
+        for dataset in selection.datasets
+        for result in selection.on(dataset)
+        if result.run.protocol == protocol
+        for quote in quotes_beside([result], [protocol])
+        for metric in METRICS
+    ]
+    if not found:
+        raise InputError(
+            f"--agreement needs a run of a published protocol ({', '.join(PROTOCOLS)}) on one of "
+            "the benchmark's datasets, and these records hold none."
+        )
+    return found
+
+
+def agreement_tables(selection: Selection) -> list[Table]:
+    by_label = defaultdict(list)
+    for check in checks(selection):
+        by_label[check.result.label].append(check)
+    return [_table(label, own) for label, own in by_label.items()]
+
+
+def _table(label: str, own: Sequence[Check]) -> Table:
+    header = ["dataset"]
+    for title in (describe(metric).title for metric in METRICS):
+        header += [f"our {title}", f"author's {title} {captions.QUOTED}", "gap", "within"]
+    rows: dict[Result, list[str]] = {}
+    for check in own:
+        rows.setdefault(check.result, [check.result.run.dataset]).extend(
+            [
+                captions.marked(check.ours, check.result),
+                f"{check.theirs}{captions.quote_mark(check.quote)}",
+                gap(check.ours, check.theirs),
+                check.verdict,
+            ]
+        )
+    results = list(rows)
+    sentences = [
+        f"{sum(check.verdict == 'yes' for check in own)} of {len(own)} cells are within tolerance: "
+        f"{_ERRORS} published standard errors or, if wider, {_RMSE_SHARE:.0%} of RMSE and "
+        f"{_LL_GAP} of LL. The gap is ours minus the author's.",
+        captions.splits(results),
+        captions.protocols(results),
+        *captions.warnings(results),
+        *captions.quoting([check.quote for check in own]),
+    ]
+    cells = [list(map(Cell, row)) for row in (header, *rows.values())]
+    return Table(f"{label} against the author's table", " ".join(sentences), cells)

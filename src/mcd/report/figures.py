@@ -1,0 +1,208 @@
+"""The report's figures: a grid of panels under a legend and above a caption, from records alone."""
+
+import io
+import math
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from mcd.errors import InputError
+from mcd.report import captions, panels
+from mcd.report.published import TABLE_1, quotes_beside
+from mcd.report.results import Result
+from mcd.report.selection import Selection
+
+MOST_PANELS = 36
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#ececec",
+    "legend.frameon": False,
+    "text.parse_math": False,  # a $ in a name is only a $
+    "svg.hashsalt": "mcd",  # the same records give the same file
+}
+
+
+class NothingToDraw(InputError):
+    """The records lack what this kind of figure shows."""
+
+
+class Panel(NamedTuple):
+    title: str
+    draw: Callable[[Axes], object]
+    height: float = 2.5  # inches
+
+
+class Sheet(NamedTuple):
+    panels: list[Panel]
+    caption: Sequence[str]
+
+
+class Kind(NamedTuple):
+    title: str
+    plan: Callable[[Selection], Sheet]
+    needs: str = "a record"
+
+
+def draw(kind: str, selection: Selection, image_format: str) -> bytes:
+    """One of `FIGURES`, as the bytes of a png, pdf or svg file."""
+    sheet = FIGURES[kind].plan(selection)
+    if not sheet.panels:
+        raise NothingToDraw(f"the {kind} figure needs {FIGURES[kind].needs}.")
+    if (count := len(sheet.panels)) > MOST_PANELS:
+        cut = f"Only the first {MOST_PANELS} of {count} panels; choose with --dataset or --method."
+        sheet = Sheet(sheet.panels[:MOST_PANELS], [*sheet.caption, cut])
+    undated = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[image_format]
+    image = io.BytesIO()
+    with matplotlib.rc_context(_STYLE):
+        _lay_out(sheet).savefig(image, format=image_format, dpi=150, metadata=undated)
+    return image.getvalue()
+
+
+def _lay_out(sheet: Sheet) -> Figure:
+    columns = 2 if len(sheet.panels) == 4 else min(len(sheet.panels), 3)
+    rows = math.ceil(len(sheet.panels) / columns)
+    width = {1: 6.0, 2: 8.5, 3: 11.0}[columns]
+    caption = textwrap.wrap(" ".join(sheet.caption), int(16.5 * width))
+    figure = Figure(layout="constrained")
+    keys: dict[str, Any] = {}
+    for place, panel in enumerate(sheet.panels, start=1):
+        ax = figure.add_subplot(rows, columns, place)
+        panel.draw(ax)
+        ax.set_title(textwrap.fill(panel.title, 34))
+        keys |= {
+            label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+        }
+    legend_rows = 0
+    if keys:
+        across = max(1, int(14 * width) // (max(map(len, keys)) + 8))
+        figure.legend(keys.values(), list(keys), loc="outside upper center", ncols=across)
+        legend_rows = math.ceil(len(keys) / across)
+    figure.supxlabel("\n".join(caption), x=0.01, ha="left", size=8, color="#555555")
+    panel_height = max(panel.height for panel in sheet.panels) + 0.7 * (columns == 1)
+    figure.set_size_inches(width, rows * panel_height + 0.2 * legend_rows + 0.14 * len(caption))
+    return figure
+
+
+def _published(selection: Selection) -> Sheet:
+    metric = _metric(selection)
+    quotes = selection.quotes or quotes_beside(selection.results, TABLE_1)
+    quotes = [quote for quote in quotes if metric in quote.estimates]
+    results = [result for result in selection.results if result.by_split(metric)]
+    drawn = []
+    for dataset in selection.datasets:
+        ours = [result for result in results if result.run.dataset == dataset]
+        theirs = [quote for quote in quotes if quote.dataset == dataset]
+        if ours:
+            plot = partial(panels.ranking, ours=ours, theirs=theirs, metric=metric)
+            drawn.append(Panel(dataset, plot, height=0.9 + 0.2 * len(ours + theirs)))
+    return Sheet(drawn, [*_about(results, metric), *captions.quoting(quotes)])
+
+
+def _calibration(selection: Selection) -> Sheet:
+    caption = "Central intervals, on the test rows of all splits. Below the line is overconfident."
+    return Sheet(_by_dataset(selection, panels.calibration), [caption, *_notes(selection.results)])
+
+
+def _discard(selection: Selection) -> Sheet:
+    caption = (
+        "RMSE of the test rows that remain, over that of all rows, averaged over splits. "
+        "Uncertainty that says nothing about the error stays at 1."
+    )
+    return Sheet(_by_dataset(selection, panels.discard), [caption, *_notes(selection.results)])
+
+
+def _intervals(selection: Selection) -> Sheet:
+    caption = "Predictions for one split's test rows, with their 90% intervals."
+    return Sheet(_by_result(selection.results, panels.intervals), [caption])
+
+
+def _search(selection: Selection) -> Sheet:
+    searched = [r for r in selection.results if any(map(panels.scored_trials, r.outcomes))]
+    caption = (
+        "How far the best validation log-likelihood so far is from the best that the search found: "
+        "the median over splits, and the middle half of them."
+    )
+    return Sheet(_by_dataset(replace(selection, results=searched), panels.progress), [caption])
+
+
+def _landscape(selection: Selection) -> Sheet:
+    searched = [result for result in selection.results if panels.landscape_points(result).size]
+    caption = (
+        "The trials of all splits, in which the dropout rates vary too. Colour is how far a "
+        "trial's validation log-likelihood fell below its split's best."
+    )
+    return Sheet(_by_result(searched, panels.landscape), [caption])
+
+
+def _sweep(selection: Selection) -> Sheet:
+    metric = _metric(selection)
+    results = [result for result in selection.results if result.by_split(metric)]
+    styles = panels.Styles()
+    drawn = [
+        Panel(dataset, partial(panels.sweep, lines=lines, key=key, metric=metric, styles=styles))
+        for key in dict.fromkeys(key for result in results for key in result.telling)
+        for dataset in selection.datasets
+        if (lines := dict(_sweep_lines([r for r in results if r.run.dataset == dataset], key)))
+    ]
+    return Sheet(drawn, _about(results, metric))
+
+
+def _sweep_lines(results: Sequence[Result], key: str) -> Iterator[tuple[str, list[Result]]]:
+    """Groups of results that differ in this key alone."""
+    lines = defaultdict(list)
+    for result in results:
+        if key in result.telling:
+            held = {other: value for other, value in result.telling.items() if other != key}
+            lines[replace(result, telling=held).label].append(result)
+    return ((label, line) for label, line in lines.items() if len(line) > 1)
+
+
+def _by_dataset(selection: Selection, plot: Callable[..., object]) -> list[Panel]:
+    styles = panels.Styles()
+    return [
+        Panel(dataset, partial(plot, results=results, styles=styles))
+        for dataset in selection.datasets
+        if (results := selection.on(dataset))
+    ]
+
+
+def _by_result(results: Sequence[Result], plot: Callable[..., object]) -> list[Panel]:
+    return [Panel(f"{r.run.dataset}, {r.label}", partial(plot, result=r)) for r in results]
+
+
+def _metric(selection: Selection) -> str:
+    return selection.metrics[0] if selection.metrics else "ll"
+
+
+def _about(results: Sequence[Result], metric: str) -> list[str]:
+    return [captions.legend([metric]), captions.splits(results), *_notes(results)]
+
+
+def _notes(results: Sequence[Result]) -> list[str]:
+    return [captions.protocols(results), *captions.warnings(results)]
+
+
+FIGURES = {
+    "published": Kind("Beside published figures", _published),
+    "calibration": Kind("Calibration", _calibration),
+    "discard": Kind("Error as the least certain rows are dropped", _discard),
+    "intervals": Kind("Predictions with intervals", _intervals),
+    "search": Kind("The search's progress", _search, "a protocol that searches"),
+    "landscape": Kind("The search's landscape", _landscape, "a search that varies τ and λ"),
+    "sweep": Kind("Swept settings", _sweep, "runs of one name that differ in a setting"),
+}

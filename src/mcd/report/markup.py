@@ -1,0 +1,106 @@
+"""Writes tables as Markdown and LaTeX. Names are the user's text, so all of it is escaped."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from mcd.report.tables import Cell, Table
+
+# An underscore inside a word is inert in Markdown, and keys such as weight_decay read better bare.
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+
+_LINE_CHARACTERS = 84  # of small type, across the narrowest common page
+_PAGE_LINES = 46
+_FLOATS_AT_ONCE = 10  # LaTeX stops when too many wait for a place
+
+
+def markdown(tables: Sequence[Table]) -> str:
+    return "\n".join(map(_markdown_table, tables))
+
+
+def _markdown_table(table: Table) -> str:
+    rows = [[_markdown_cell(cell) for cell in row] for row in table.rows]
+    first, *others = (max(3, *map(len, column)) for column in zip(*rows, strict=True))
+    rows.insert(1, ["-" * first, *(":".rjust(width, "-") for width in others)])
+    lines = [" | ".join([row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows]
+    grid = "".join(f"| {line} |\n" for line in lines)
+    return f"### {_markdown_text(table.title)}\n\n{grid}\n{_markdown_text(table.caption)}\n"
+
+
+def _markdown_cell(cell: Cell) -> str:
+    return f"**{_markdown_text(cell.text)}**" if cell.bold else _markdown_text(cell.text)
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def latex(tables: Sequence[Table]) -> str:
+    """`table` environments to paste into a paper. They need booktabs and nothing else."""
+    lines = [r"% Needs \usepackage{booktabs}."]
+    floats = [lines for table in tables for lines in _latex_floats(table)]
+    for index, one in enumerate(floats):
+        lines += [r"\clearpage"] * (index > 0 and index % _FLOATS_AT_ONCE == 0) + one
+    return "\n".join(lines) + "\n"
+
+
+def _latex_floats(table: Table) -> Iterator[list[str]]:
+    """Too wide a table is folded into blocks of columns, and too long a one is continued."""
+    header, *body = table.rows
+    blocks = list(_column_blocks(table.rows))
+    room = _PAGE_LINES - 2 - round(1.4 * len(table.caption) / _LINE_CHARACTERS)
+    step = max(1, room // len(blocks) - 3)  # a block's header and rules take three lines
+    for start in range(0, len(body), step):
+        caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+        lines = [r"\begin{table}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+        lines.append(rf"\caption{{{_latex_text(caption)}}}")
+        for block in blocks:
+            head, *rows = (
+                " & ".join(_latex_cell(row[column]) for column in (0, *block)) + r" \\"
+                for row in (header, *body[start : start + step])
+            )
+            lines += [r"\par\medskip", rf"\begin{{tabular}}{{l{'r' * len(block)}}}", r"\toprule"]
+            lines += [head, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+        yield [*lines, r"\end{table}"]
+
+
+def _column_blocks(rows: Sequence[Sequence[Cell]]) -> Iterator[range]:
+    widths = [
+        2 + max(len(cell.text) * (1.15 if cell.bold else 1) for cell in column)
+        for column in zip(*rows, strict=True)
+    ]
+    start = 1
+    for column in range(2, len(widths)):
+        if widths[0] + sum(widths[start : column + 1]) > _LINE_CHARACTERS:
+            yield range(start, column)
+            start = column
+    yield range(start, len(widths))
+
+
+def _latex_cell(cell: Cell) -> str:
+    return (
+        rf"{{\bfseries\boldmath {_latex_text(cell.text)}}}" if cell.bold else _latex_text(cell.text)
+    )
+
+
+def _latex_text(text: str) -> str:
+    escaped = " ".join(text.split()).translate(_LATEX_ESCAPES)
+    return re.sub(r"(?<![^\s=])-(?=\d)", "$-$", escaped)
+
+
+def _greek() -> dict[str, str]:
+    """pdfLaTeX has these only in mathematics, and runs here get names such as `τ = 1`."""
+    lower = {letter: unicodedata.name(letter).split()[-1] for letter in "αβγδεζηθικλμνξπρστυφχψω"}
+    names = {letter: name.lower().replace("lamda", "lambda") for letter, name in lower.items()}
+    names |= {letter: names[letter.lower()].capitalize() for letter in "ΓΔΘΛΞΠΣΥΦΨΩ"}
+    return {letter: f"$\\{name}$" for letter, name in names.items()}
+
+
+_LATEX_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "#$%&_{}"}
+    | {character: f"${character}$" for character in "<>|"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # or \\ would take them as its own
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"±": r"$\pm$", "–": "--", "†": r"$^\dagger$", "‡": r"$^\ddagger$", "§": r"$^\mathsection$"}
+    | _greek()
+)

@@ -1,0 +1,103 @@
+"""What a report is about: the chosen results, metrics and quoted figures."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from mcd.errors import InputError, suggest
+from mcd.report.published import TABLE_1, Quote, all_quotes, quotes_beside
+from mcd.report.results import Result, find_records, labelled, load_results
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Selection:
+    results: list[Result]  # in the order of their columns
+    datasets: list[str]
+    metrics: list[str]  # empty leaves the choice to each table or figure
+    quotes: list[Quote]
+
+    def on(self, dataset: str) -> list[Result]:
+        return [result for result in self.results if result.run.dataset == dataset]
+
+
+def select(
+    places: Iterable[Path],
+    datasets: Sequence[str] = (),
+    methods: Sequence[str] = (),
+    metrics: Sequence[str] = (),
+    published: Sequence[str] | None = None,
+) -> Selection:
+    """No datasets or methods means all. An empty `published` means Table 1, and None nothing."""
+    results = load_results(find_records(places))
+    if not results:
+        raise InputError("every record is damaged. Run the same `mcd run` again to replace them.")
+    results = _keep(results, "dataset", datasets, [(r.run.dataset, r.data_id) for r in results])
+    order = list(dict.fromkeys(r.run.dataset for r in results))
+    order = order if datasets else sorted(order)
+
+    results = labelled(results)
+    results = _keep(results, "method", methods, [(r.run.method, r.label) for r in results])
+    _refuse_mixed_data(results)
+    names = list(dict.fromkeys(result.run.method for result in results))
+    results = sorted(labelled(results), key=lambda result: names.index(result.run.method))
+
+    return Selection(
+        results=results,
+        datasets=[name for name in order if any(r.run.dataset == name for r in results)],
+        metrics=_choose("metric", metrics, stored_metrics(results)),
+        quotes=[] if published is None else _quotes(results, published or TABLE_1),
+    )
+
+
+def stored_metrics(results: Sequence[Result]) -> list[str]:
+    stored = [name for result in results for outcome in result.outcomes for name in outcome.values]
+    return list(dict.fromkeys(["rmse", "ll", *stored]))
+
+
+def _keep(
+    results: list[Result], kind: str, words: Sequence[str], aliases: Sequence[tuple[str, str]]
+) -> list[Result]:
+    """The results that one of the words names by either alias, in the order of the words."""
+    if not words:
+        return results
+    known = [alias for column in zip(*aliases, strict=True) for alias in column]
+    named = [
+        result
+        for word in _choose(kind, words, known)
+        for result, own in zip(results, aliases, strict=True)
+        if word in own
+    ]
+    return list(dict.fromkeys(named))
+
+
+def _choose(kind: str, words: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Takes `a,b` for `a b`, as `mcd run -m` does, unless that is itself a name."""
+    names = [name for word in words for name in ([word] if word in known else word.split(","))]
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no {kind} '{name}' to report. {suggest(name, known)}")
+    return list(dict.fromkeys(names))
+
+
+def _quotes(results: Sequence[Result], words: Sequence[str]) -> list[Quote]:
+    known = list(dict.fromkeys(quote.name for quote in all_quotes()))
+    names = _choose("published method", [word.lower() for word in words], [*known, "all"])
+    quotes = quotes_beside(results, known if "all" in names else names)
+    if not quotes:
+        logger.warning("Nothing is quoted: none of those figures was published for this data.")
+    return quotes
+
+
+def _refuse_mixed_data(results: Sequence[Result]) -> None:
+    first: dict[str, Result] = {}
+    for result in results:
+        other = first.setdefault(result.run.dataset, result)
+        if other.run.data_hash != result.run.data_hash:
+            raise InputError(
+                f"'{result.run.dataset}' stands for different data in these records, which a "
+                f"report will not mix. Choose with --dataset {other.data_id} (as in "
+                f"{other.folder}) or --dataset {result.data_id} (as in {result.folder})."
+            )

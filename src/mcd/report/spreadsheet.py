@@ -1,0 +1,96 @@
+"""The report's tables as CSV, at full precision."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+
+from mcd.report.agreement import checks
+from mcd.report.estimates import Estimate
+from mcd.report.results import Result
+from mcd.report.selection import Selection, stored_metrics
+
+Row = dict[str, object]
+
+
+def scores_csv(selection: Selection) -> str:
+    """A row for each dataset and method. A quoted one has a `source`."""
+    metrics = selection.metrics or stored_metrics(selection.results)
+    rows: list[Row] = []
+    for dataset in selection.datasets:
+        rows += [
+            _names(result)
+            | {"splits": len(result.outcomes)}
+            | _estimates({metric: result.estimate(metric) for metric in metrics})
+            | {"missing_splits": " ".join(map(str, result.missing))}
+            | _provenance(result)
+            for result in selection.on(dataset)
+        ]
+        rows += [
+            {"dataset": dataset, "method": quote.method}
+            | _estimates({metric: quote.estimates.get(metric) for metric in metrics})
+            | {"source": f"quoted from {quote.source}", "same_splits": quote.same_splits}
+            for quote in selection.quotes
+            if quote.dataset == dataset
+        ]
+    return _write(rows)
+
+
+def splits_csv(selection: Selection) -> str:
+    always = ["rmse", "ll", "tau", "weight_decay", "dropout"]
+    metrics = selection.metrics or [*always, *stored_metrics(selection.results)]
+    return _write(
+        [
+            _names(result)
+            | {"split": outcome.split}
+            | {metric: outcome.values.get(metric) for metric in metrics}
+            | {"on_edge": " ".join(outcome.on_edge)}
+            | _provenance(result)
+            for dataset in selection.datasets
+            for result in selection.on(dataset)
+            for outcome in result.outcomes
+        ]
+    )
+
+
+def agreement_csv(selection: Selection) -> str:
+    return _write(
+        [
+            _names(check.result)
+            | {"metric": check.metric}
+            | _estimates({"ours": check.ours, "quoted": check.theirs})
+            | {"gap": check.ours.mean - check.theirs.mean, "tolerance": check.tolerance}
+            | {"within": check.verdict, "source": check.quote.source}
+            for check in checks(selection)
+        ]
+    )
+
+
+def _names(result: Result) -> Row:
+    return {"dataset": result.run.dataset, "method": result.label}
+
+
+def _provenance(result: Result) -> Row:
+    return {"protocol": result.run.protocol, "comparable": result.run.comparable}
+
+
+def _estimates(estimates: Mapping[str, Estimate | None]) -> Row:
+    row: Row = {}
+    for name, estimate in estimates.items():
+        row |= {name: estimate and estimate.mean, f"{name}_se": estimate and estimate.error}
+    return row
+
+
+def _write(rows: Sequence[Row]) -> str:
+    columns = dict.fromkeys(column for row in rows for column in row)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(_inert(columns))
+    writer.writerows(_inert(row.get(column) for column in columns) for row in rows)
+    return text.getvalue()
+
+
+def _inert(values: Iterable[object]) -> list[object]:
+    """An apostrophe stops a spreadsheet from running a name as a formula."""
+    return [
+        f"'{v}" if isinstance(v, str) and v.startswith(tuple("=+-@\t\r")) else v for v in values
+    ]

@@ -1,0 +1,80 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from mcd.report.estimates import Estimate, best_and_ties, gap, p_value
+
+
+def test_the_error_is_the_population_deviation_over_root_splits():
+    assert Estimate.of([1, 3, 5, 7]) == Estimate(4.0, math.sqrt(5) / 2)
+    assert Estimate.of([2.5]) == Estimate(2.5, None)
+    assert Estimate.of([0.159708] * 20) == Estimate(0.159708, 0.0)
+
+
+@pytest.mark.parametrize(
+    ("estimate", "text"),
+    [
+        (Estimate(2.9741, 0.1912), "2.97 ± 0.19"),
+        (Estimate(0.00546712, 7.23e-5), "0.005467 ± 0.000072"),
+        (Estimate(-2.4601, 0.0999), "-2.46 ± 0.10"),
+        (Estimate(123456.0, 4321.0), "123500 ± 4300"),
+        (Estimate(-0.001, 0.25), "0.00 ± 0.25"),
+        (Estimate(8.84912), "8.849"),
+        (Estimate(0.0, 0.0), "0.000 ± 0.000"),
+        (Estimate(3.14159e-12, 2.2e-14), "3.142e-12 ± 2.2e-14"),
+        (Estimate(-4.321e30, 4.1e30), "-4.3e+30 ± 4.1e+30"),
+        (Estimate.quoted("2.974", "0.19"), "2.97 ± 0.19"),
+        (Estimate.quoted("0.005467", "7.2e-05"), "0.005467 ± 0.000072"),
+        (Estimate.quoted("0.10", "0.00"), "0.10 ± 0.00"),
+        (Estimate.quoted("0.0002", ""), "0.0002"),
+    ],
+)
+def test_digits_follow_the_error(estimate, text):
+    assert str(estimate) == text
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6), st.integers(-30, 30))
+def test_printing_loses_at_most_a_twentieth_of_the_error(mean, error, power):
+    mean, error = mean * 10.0**power, error * 10.0**power
+    shown_mean, shown_error = map(float, str(Estimate(mean, error)).split(" ± "))
+    assert shown_mean == pytest.approx(mean, abs=0.0503 * error, rel=0)
+    assert shown_error == pytest.approx(error, abs=0.0503 * error, rel=0)
+
+
+def test_a_gap_is_signed_and_as_coarse_as_its_coarser_side():
+    assert gap(Estimate(3.0123, 0.001), Estimate(2.974, 0.19)) == "+0.04"
+
+
+def test_the_corrected_test_is_the_paired_t_test_with_a_wider_variance():
+    differences = np.random.default_rng(0).normal(0.5, 1, size=20)
+    t = stats.ttest_1samp(differences, 0).statistic / math.sqrt(1 + 20 / 9)
+    assert p_value(differences) == pytest.approx(2 * stats.t.sf(abs(t), df=19))
+    assert (p_value([0, 0, 0]), p_value([1, 1, 1])) == (1, 0)
+
+
+def test_a_win_by_the_plain_test_can_be_a_tie():
+    lead = np.tile([1.6, -0.4], 10)
+    assert stats.ttest_1samp(lead, 0).pvalue < 0.05
+    gains = {"a": dict(enumerate(lead)), "b": dict.fromkeys(range(20), 0.0)}
+    assert best_and_ties(gains) == {"a", "b"}
+
+
+def test_pairing_finds_a_small_steady_lead_among_very_different_splits():
+    hardness = {0: 0.0, 1: 50.0, 2: -50.0, 3: 20.0}
+    ahead = {split: value + 0.1 + split / 1000 for split, value in hardness.items()}
+    assert best_and_ties({"behind": hardness, "ahead": ahead}) == {"ahead"}
+
+
+def test_a_run_of_only_the_easy_splits_does_not_win():
+    whole, easy = {0: 10.0, 1: 10.0, 2: 0.0, 3: 0.0}, {0: 9.0, 1: 9.01}
+    assert best_and_ties({"easy": easy, "whole": whole}) == {"whole"}
+
+
+def test_nothing_is_best_without_a_rival_on_two_shared_splits():
+    assert best_and_ties({"a": {0: 1.0, 1: 2.0}}) == set()
+    assert best_and_ties({"a": {0: 1.0, 1: 2.0}, "b": {1: 0.0, 2: 0.0}}) == set()

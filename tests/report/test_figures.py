@@ -1,0 +1,117 @@
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+from mcd.cli import report
+from mcd.report import figures, panels, plots
+from mcd.report.selection import select
+
+TRIALS = [
+    {"tau": None, "weight_decay": 1e-2, "ll": None},
+    {"tau": 0.1, "weight_decay": 1e-3, "ll": -3.0},
+    {"tau": 0.2, "weight_decay": 0.0, "ll": -4.0},
+    {"tau": 0.5, "weight_decay": 1e-4, "ll": -2.5},
+]
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+@pytest.fixture
+def sweep(write_run, tmp_path):
+    def write(**fields):
+        for width in (100, 10):
+            changes = {"model.width": width}
+            rmses = [width + 0.0, width + 2.0]
+            write_run(
+                rmses, trials=TRIALS, config={"model": {"width": width}}, changes=changes, **fields
+            )
+        return select([tmp_path / "runs"], published=["pbp"])
+
+    return write
+
+
+def test_calibration_counts_rows_inside_central_intervals(ax):
+    # These rows lie just inside the intervals of level 0, 0.5, 0.5 and 0.95.
+    assert plots.calibration(ax, [0.5, 0.251, 0.749, 0.974], label="ours") is ax
+    covered = ax.lines[-1].get_ydata()
+    assert covered[[25, 50, 90, 95]].tolist() == [0.25, 0.75, 0.75, 1]
+
+
+def test_intervals_sort_rows_and_pick_out_the_misses(ax):
+    assert plots.intervals(ax, [9, 1, 2], [3, 1, 2], [2, 0, 1], [4, 2, 3]) is ax
+    assert ax.lines[0].get_ydata().tolist() == [1, 2, 3]
+    assert ax.collections[-1].get_offsets().tolist() == [[2, 9]]
+
+
+def test_many_intervals_are_thinned_from_end_to_end(ax):
+    values = np.arange(5000.0)
+    drawn = plots.intervals(ax, values, values, values - 1, values + 1).lines[0].get_ydata()
+    assert (len(drawn), drawn[0], drawn[-1]) == (200, 0, 4999)
+
+
+def test_the_ranking_puts_the_best_on_top(ax, sweep):
+    selection = sweep()
+    panels.ranking(ax, selection.results, selection.quotes, "rmse")
+    top_down = [label.get_text() for label in ax.get_yticklabels()][::-1]
+    assert top_down == ["PBP †", "bayesopt model.width=10", "bayesopt model.width=100"]
+
+
+def test_progress_and_landscape_pass_over_diverged_trials(ax, sweep):
+    result = sweep().results[0]
+    panels.progress(ax, [result], panels.Styles())
+    assert ax.lines[0].get_xydata().tolist() == [[2, 0.5], [3, 0.5], [4, 0]]
+    assert panels.landscape_points(result).tolist() == [[1e-3, 0.1, 0.5], [1e-4, 0.5, 0]] * 2
+
+
+def test_a_sweep_plots_its_key_against_the_score(ax, sweep):
+    (panel,) = figures.FIGURES["sweep"].plan(sweep()).panels
+    panel.draw(ax)
+    assert ax.get_xlabel() == "model.width"
+    assert ax.lines[0].get_xydata().tolist() == [[10, -11], [100, -101]]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "magic"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")]
+)
+def test_the_same_records_give_the_same_image(mcd, write_run, tmp_path, suffix, magic):
+    write_run()
+    for name in "ab":
+        assert mcd("report", "runs", "--figure", "discard", "--out", f"{name}.{suffix}").status == 0
+    one, other = ((tmp_path / f"{name}.{suffix}").read_bytes() for name in "ab")
+    assert one.startswith(magic)
+    assert one == other
+
+
+@pytest.mark.parametrize("kind", ["search", "landscape", "sweep"])
+def test_a_figure_without_its_material_says_what_it_needs(mcd, write_run, tmp_path, kind):
+    write_run()
+    done = mcd("report", "runs", "--figure", kind, "--out", "figure.png")
+    assert done.status == 2
+    assert f"the {kind} figure needs" in done.err
+    assert not (tmp_path / "figure.png").exists()
+
+
+def test_the_command_offers_every_figure():
+    assert set(report.FIGURES) == set(figures.FIGURES)
+
+
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+def test_the_page_holds_every_figure_and_keeps_names_as_text(mcd, sweep):
+    name = r"<script>$\x$</script>"
+    sweep(method=name, dataset="<i>mine")
+    tags, texts = [], []
+    parser = HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = texts.append
+    parser.feed(mcd("report", "runs", "--format", "html").out)
+
+    assert not {"script", "i", "link", "a"} & {tag for tag, _ in tags}
+    assert f"{name} model.width=10" in texts
+    images = [attributes["src"] for tag, attributes in tags if tag == "img"]
+    assert len(images) == len(figures.FIGURES)
+    assert all(source.startswith("data:image/png;base64,") for source in images)

@@ -1,0 +1,198 @@
+import csv
+import json
+import math
+import shutil
+
+import pytest
+
+
+def rows_of(done):
+    assert done.status == 0, done.err
+    return list(csv.DictReader(done.out.splitlines()))
+
+
+def cells_of(done):
+    assert done.status == 0, done.err
+    lines = [line for line in done.out.splitlines() if line.startswith("|") and "---" not in line]
+    return [[cell.strip() for cell in line.strip("|").split(" | ")] for line in lines]
+
+
+def test_csv_has_full_precision(mcd, write_run):
+    write_run([1.0, 2.0, 4.0])
+    (row,) = rows_of(mcd("report", "runs", "--format", "csv"))
+    assert list(row)[:7] == ["dataset", "method", "splits", "rmse", "rmse_se", "ll", "ll_se"]
+    assert (row["dataset"], row["method"], row["splits"]) == ("boston", "bayesopt", "3")
+    assert float(row["rmse"]) == pytest.approx(7 / 3, rel=1e-15)
+    assert float(row["ll_se"]) == pytest.approx(math.sqrt(14 / 27), rel=1e-15)
+    assert (row["seconds"], row["fit_seconds"]) == ("3.5", "3.0")
+
+
+def test_per_split_has_the_chosen_settings_or_blanks(mcd, write_run):
+    write_run([1.0, 2.0], trials=[{"ll": 1.0}])
+    write_run([3.0, None], method="forest")
+    rows = rows_of(mcd("report", "runs", "--format", "csv", "--per-split"))
+    assert [list(row.values())[:8] for row in rows] == [
+        ["boston", "bayesopt", "0", "1.0", "-1.0", "0.5", "0.0001", "0.05"],
+        ["boston", "bayesopt", "1", "2.0", "-2.0", "0.5", "0.0001", "0.05"],
+        ["boston", "forest", "0", "3.0", "-3.0", "", "", ""],
+    ]
+    assert cells_of(mcd("report", "runs", "--per-split"))[:2] == [
+        ["split", "RMSE", "LL", "tau", "weight_decay", "dropout"],
+        ["0", "1.00", "-1.00", "0.5", "0.0001", "0.05"],
+    ]
+
+
+def test_the_best_and_its_ties_are_bold_and_quotes_never_are(mcd, write_run):
+    write_run([11.0, 12.0, 13.0], method="best")
+    write_run([10.5, 12.5, 13.3], method="tied")
+    write_run([12.0, 13.0, 14.1], method="worse")
+    done = mcd("report", "runs", "--published", "pbp")
+    assert cells_of(done) == [
+        ["method", "RMSE", "LL"],
+        ["best", "**12.00 ± 0.47**", "**-12.00 ± 0.47**"],
+        ["tied", "**12.10 ± 0.68**", "**-12.10 ± 0.68**"],
+        ["worse", "13.03 ± 0.50", "-13.03 ± 0.50"],
+        ["PBP †", "3.01 ± 0.18", "-2.57 ± 0.09"],
+    ]
+    for phrase in ("over 3 splits; ± is the standard error", "t-test", "† Quoted", "Table 1"):
+        assert phrase in done.out
+
+
+def test_choices_set_the_order_of_rows_and_columns(mcd, write_run):
+    for dataset in ("boston", "naval", "yacht"):
+        for method in "abc":
+            write_run(dataset=dataset, method=method)
+    choices = ["--dataset", "yacht,boston", "--method", "c", "a", "--metric", "coverage_90"]
+    cells = cells_of(mcd("report", "runs", *choices, "--published"))
+    assert [row[0] for row in cells] == ["dataset", "yacht", "boston"]
+    assert cells[0] == ["dataset", "c", "a"]
+    assert "**" not in cells[1][1]
+
+
+def test_a_sweep_is_in_numeric_order_and_one_run_of_it_can_be_chosen(mcd, write_run):
+    for width in (100, 20, 5):
+        write_run(config={"model": {"width": width}}, changes={"model.width": width})
+    methods = [row["method"] for row in rows_of(mcd("report", "runs", "--format", "csv"))]
+    assert methods == [f"bayesopt model.width={width}" for width in (5, 20, 100)]
+    done = mcd("report", "runs", "--method", methods[1])
+    assert [row[0] for row in cells_of(done)] == ["method", "bayesopt"]
+    assert "Protocol: bayesopt with model.width=20." in done.out
+
+
+def test_missing_splits_and_runs_that_are_not_comparable_are_marked(mcd, write_run):
+    write_run([1.0, None, 3.0, None, None], method="quick", comparable=False)
+    done = mcd("report", "runs")
+    assert cells_of(done)[1][1] == "2.00 ± 0.71 (2 of 5) ‡"
+    assert "Missing splits (boston, quick: 1, 3-4)." in done.out
+    assert "‡ Not comparable" in done.out
+    (row,) = rows_of(mcd("report", "runs", "--format", "csv"))
+    assert (row["splits"], row["missing_splits"], row["comparable"]) == ("2", "1 3 4", "False")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:100],
+        lambda text: "",
+        lambda text: json.dumps(json.loads(text) | {"rows": {"row": [1]}}),
+    ],
+)
+def test_a_damaged_record_is_named_and_counts_as_missing(mcd, write_run, damage):
+    path = write_run()[1]
+    path.write_text(damage(path.read_text()))
+    done = mcd("report", "runs")
+    assert f"{path.parent.name}/{path.name} is damaged" in done.err
+    assert cells_of(done)[1][1] == "2.00 ± 0.71 (2 of 3)"
+
+
+def test_copies_of_records_count_once(mcd, write_run, tmp_path):
+    write_run()
+    shutil.copytree(tmp_path / "runs", tmp_path / "copy")
+    assert mcd("report", "runs", "copy", "runs/boston").out == mcd("report", "runs").out
+
+
+def test_different_data_is_refused_until_one_is_chosen(mcd, write_run):
+    write_run()
+    write_run([7.0, 8.0, 9.0], method="other", data_hash="f" * 64)
+    done = mcd("report", "runs")
+    assert (done.status, done.out) == (2, "")
+    assert "different data" in done.err
+    assert "--dataset ffffffff" in done.err
+
+    done = mcd("report", "runs", "--dataset", "ffffffff", "--published")
+    assert cells_of(done)[1:] == [["other", "8.00 ± 0.47", "-8.00 ± 0.47"]]
+    assert "Nothing is quoted" in done.err
+
+
+def test_quotes_in_csv_carry_their_source(mcd, write_run):
+    write_run()
+    rows = rows_of(mcd("report", "runs", "--format", "csv", "--published"))
+    assert [row["method"] for row in rows] == ["bayesopt", "Dropout (paper)", "VI (Graves)", "PBP"]
+    assert [row["source"].startswith("quoted from") for row in rows] == [False, True, True, True]
+    assert rows[1]["rmse"] == "2.974"
+
+
+def test_a_quote_from_unknown_splits_is_marked(mcd, write_run):
+    write_run()
+    done = mcd("report", "runs", "--published", "all")
+    assert ["Deep Ensembles †", "3.28 ± 0.22 §", "-2.41 ± 0.06 §"] in cells_of(done)
+    assert "§ Not known to be on the same splits" in done.out
+
+
+@pytest.mark.parametrize(
+    ("dataset", "rmse", "ll", "verdicts"),
+    [
+        ("boston", 2.974 + 0.37, -2.460 - 0.10, ["yes", "yes"]),  # by two standard errors
+        ("boston", 2.974 + 0.39, -2.460 + 0.12, ["no, worse", "no, better"]),
+        ("power", 4.022 * 1.049, -2.795 - 0.049, ["yes", "yes"]),  # by the floors
+        ("power", 4.022 * 0.949, -2.795 - 0.051, ["no, better", "no, worse"]),
+    ],
+)
+def test_agreement_takes_the_wider_tolerance(mcd, write_run, dataset, rmse, ll, verdicts):
+    write_run([rmse] * 2, [ll] * 2, dataset=dataset, method="paper")
+    rows = rows_of(mcd("report", "runs", "--agreement", "--format", "csv"))
+    assert [row["within"] for row in rows] == verdicts
+    done = mcd("report", "runs", "--agreement")
+    assert cells_of(done)[1][4::4] == verdicts
+    assert f"{verdicts.count('yes')} of 2 cells" in done.out
+
+
+def test_agreement_judges_no_partial_or_changed_run(mcd, write_run):
+    write_run([2.8, None], method="paper-long")
+    write_run([2.8, 2.8], method="paper-deep", comparable=False)
+    rows = rows_of(mcd("report", "runs", "--agreement", "--format", "csv"))
+    assert [row["quoted"] for row in rows] == ["2.798", "-2.389", "2.796", "-2.344"]
+    assert {row["within"] for row in rows} == {"not judged"}
+
+
+def test_out_takes_its_format_from_its_name(mcd, write_run, tmp_path):
+    write_run()
+    assert mcd("report", "runs", "--out", "results/table.tex").out == ""
+    written = (tmp_path / "results/table.tex").read_text(encoding="utf-8")
+    assert written == mcd("report", "runs", "--format", "latex").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("nowhere", "no folder nowhere"),
+        ("empty", "holds no records"),
+        ("runs --metric rsme", "Did you mean 'rmse'?"),
+        ("runs --method bayes", "Did you mean 'bayesopt'?"),
+        ("runs --dataset Boston", "Did you mean 'boston'?"),
+        ("runs --published pbb", "Did you mean 'pbp'?"),
+        ("runs --agreement", "needs a run of a published protocol"),
+        ("runs --figure search", "--figure needs --out"),
+        ("runs --out table.png", "Add --figure"),
+    ],
+)
+def test_bad_input_gets_one_line_and_spares_the_old_file(
+    mcd, write_run, tmp_path, arguments, message
+):
+    write_run()
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "old.md").write_text("kept")
+    done = mcd("report", "--out", "old.md", *arguments.split())
+    assert (done.status, done.err.count("\n")) == (2, 1)
+    assert message in done.err
+    assert (tmp_path / "old.md").read_text() == "kept"
