@@ -73,9 +73,9 @@ def _footer_rows(body: pd.DataFrame, lengths: pd.Series | None) -> int:
         filled = {at: cell for at, cell in body.loc[line].items() if cell.strip()}
         at, first = next(iter(filled.items()))
         total = _TOTAL.fullmatch(fold(first)) and (body[at] == first).sum() == 1
-        narrow = body.shape[1] > (1 if lengths is not None and lengths[line] == 1 else 2)
-        note = len(filled) == 1 and is_word(first) and narrow and (body[at] == first).sum() == 1
-        if not (total or note):
+        unsplit = lengths is not None and lengths[line] == 1 < body.shape[1]
+        remark = len(filled) == 1 and body.shape[1] > 2 and " " in first.strip()
+        if not (total or (is_word(first) and (unsplit or remark))):
             return count
     return 0
 

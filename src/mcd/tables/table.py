@@ -55,6 +55,12 @@ class Table:
     def names(self) -> list[str]:
         return list(self.cells.columns)
 
+    @property
+    def summary(self) -> str:
+        rows, columns = self.cells.shape
+        comma = "; decimal commas" if self.decimal == "," else ""
+        return f"{self.path}: {rows:,} rows by {columns} columns; {self.description}{comma}."
+
     def match(self, name: str) -> str | None:
         """The one column of this name, forgiving case and spacing."""
         if name in self.cells:
@@ -81,7 +87,7 @@ class Table:
         """A column's cells, trimmed, without the gaps and those declared missing."""
         name = self.find(column)
         cells = self.cells[name].str.strip()
-        declared = {value.lower() for value in self._declared_missing(name)}
+        declared = {value.lower() for value in self.declared_missing(name)}
         return cells[~cells.str.lower().isin(gaps | declared)]
 
     def numbers(self, column: str) -> Array:
@@ -105,7 +111,7 @@ class Table:
                     "If the point marks thousands, give --decimal ,"
                 )
         # -200 stands for -200,0 too.
-        declared = pd.Series(self._declared_missing(str(cells.name)), dtype="str")
+        declared = pd.Series(self.declared_missing(str(cells.name)), dtype="str")
         missing = np.isin(numbers.values, self.try_numbers(declared).values)
         return self._with_gaps(cells, np.where(missing, np.nan, numbers.values)), numbers.unit
 
@@ -161,7 +167,7 @@ class Table:
         # Outside text files, a real number has a point whatever its neighbours were typed with.
         return self.options.decimal or (mark if self.separator else ".")
 
-    def _declared_missing(self, name: str) -> list[str]:
+    def declared_missing(self, name: str) -> list[str]:
         pairs = (entry.rpartition("=") for entry in self.options.missing)
         return [value.strip() for of, _, value in pairs if not of or self.find(of) == name]
 

@@ -1,0 +1,19 @@
+# A table of your own. The keys are the options of `mcd fit`; docs/own-table.md explains them.
+path: ???
+target: ??? # a column's name, or its number from 1
+name: "" # the dataset's label in reports; by default the file's name
+splits: 20
+
+# Columns, by name or number: one, or a list such as [3,Y2].
+drop: []
+number: []
+category: []
+
+# null leaves it to the file.
+sheet: null
+encoding: null
+separator: null # one character, tab or space
+header: null # its line, from 1; 0 when there is none
+decimal: null # "." or ","
+dates: null # day-first or month-first
+missing: [] # values that stand for a gap, each as VALUE or "COLUMN=VALUE"

@@ -1,0 +1,71 @@
+"""Warnings about a table that loads well and would still mislead."""
+
+import re
+import shlex
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from mcd.tables.examples import Examples
+
+_COPY_CORRELATION = 0.97
+_DETERMINED_ERROR = 1e-3  # as a share of the target's deviation
+_SAMPLE_ROWS = 20_000
+
+
+def suspicions(examples: Examples) -> list[str]:
+    names = [column.name for column in examples.columns if column.kind == "number"]
+    y = pd.Series(examples.y, examples.inputs.index)
+    every = slice(None, None, 1 + len(y) // _SAMPLE_ROWS)
+    columns = {examples.target.name: y} | {name: examples.inputs[name] for name in names}
+    return [*_stand_ins(columns), *_leaks(examples.inputs.iloc[every][names], y.iloc[every])]
+
+
+def _stand_ins(columns: dict[str, pd.Series]) -> Iterator[str]:
+    found: dict[float, dict[str, int]] = {}
+    for name, column in columns.items():
+        values, counts = np.unique(column.dropna(), return_counts=True)
+        if len(values) < 6:
+            continue
+        for end, rest in ((0, values[1:]), (-1, values[:-1])):
+            value, spread = float(values[end]), np.ptp(rest)
+            gap = np.abs(rest - value).min()
+            lone_negative = value <= -1 and value.is_integer() and rest.min() >= 0
+            nines = re.fullmatch(r"-?99+(\.9+)?", f"{value:.10g}") and gap > spread / 10
+            far = gap > spread * (3 if value else 1)
+            if counts[end] > 1 and (far or lone_negative or nines):
+                found.setdefault(value, {})[name] = counts[end]
+    for value, counted in found.items():
+        (name, count), *others = counted.items()
+        declaration = shlex.quote(f"{value:.10g}" if others else f"{name}={value:.10g}")
+        yield (
+            f"{value:.10g} stands apart from all other values, yet fills {count:,} rows of '{name}'"
+            + (f" and some of {len(others)} more columns" if others else "")
+            + f". If it means 'missing', give --missing {declaration}"
+        )
+
+
+def _leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
+    inputs = inputs.loc[:, inputs.std() > 0]
+    if inputs.empty or not y.std() > 0:
+        return
+    x = ((inputs - inputs.mean()) / inputs.std()).fillna(0)
+    y = (y - y.mean()) / y.std()
+    weights = np.linalg.lstsq(x, y)[0]
+    culprits: list[str] = []
+    if len(y) > 2 * x.shape[1] and (y - x @ weights).std() < _DETERMINED_ERROR:
+        culprits = list(x.columns[np.abs(weights) > 10 * _DETERMINED_ERROR])
+        quoted = ", ".join(f"'{name}'" for name in culprits)
+        yield f"the target is all but determined by {quoted}. {_advice(culprits)}"
+    with np.errstate(invalid="ignore", divide="ignore"):
+        correlations = inputs.drop(columns=culprits).corrwith(y)
+    for name, correlation in correlations[correlations.abs() > _COPY_CORRELATION].items():
+        yield (
+            f"'{name}' nearly copies the target (correlation {correlation:.3f}). {_advice([name])}"
+        )
+
+
+def _advice(names: list[str]) -> str:
+    drops = " ".join(f"--drop {shlex.quote(name)}" for name in names)
+    return f"If that will not be known when you predict, it is a leak: give {drops}"

@@ -1,0 +1,87 @@
+"""Decides what each column of a table is, and reads it as that."""
+
+import re
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from mcd.errors import InputError
+from mcd.predictive import Array
+from mcd.schema import checked
+from mcd.tables.dates import parse_dates, parse_times
+from mcd.tables.options import DateOrder
+from mcd.tables.spelling import fold
+from mcd.tables.table import Table
+
+Kind = Literal["number", "date", "time", "category"]
+
+MAX_CATEGORIES = 1000
+_SAMPLE_CELLS = 2000
+_ID_NAME = re.compile(r"(^|[ _.-])(id|idx|index|key)$|^(no\.?|nr\.?|#|row|unnamed: 0)$")
+_DATE_NAME = re.compile(r"(^|[ _.-])(date|datum|fecha)($|[ _.-])")
+
+
+@checked
+class Column:
+    """How a column was read, so that a later file's can be read alike."""
+
+    name: str
+    kind: Kind
+    unit: str = ""
+    dates: DateOrder | None = None
+    missing: tuple[str, ...] = ()
+
+    def read(self, table: Table, name: str) -> tuple["Column", pd.Series]:
+        """The table's column `name`, as floats or labels, and how it was spelled there."""
+        unit, order = "", None
+        values: Array | pd.Series
+        match self.kind:
+            case "number":
+                values, unit = table.numbers_and_unit(name)
+            case "date":
+                values, order = table.dates(name, self.dates)
+            case "time":
+                values = table.times(name)
+            case "category":
+                values = table.labels(name).astype("category")
+        if unit and self.unit and fold(unit) != fold(self.unit):
+            raise InputError(f"'{name}' is in {unit} here, but the model learnt it in {self.unit}.")
+        spelled = replace(self, unit=unit, dates=order, missing=(*table.declared_missing(name),))
+        return spelled, pd.Series(values, table.cells.index)
+
+
+def guess_kind(table: Table, name: str) -> Kind:
+    """What most cells are. Reading the column then refuses those that are not."""
+    cells = table.filled(name)
+    cells = cells.iloc[:: max(1, len(cells) // _SAMPLE_CELLS)]
+    if cells.empty:
+        return "number"
+
+    def mostly(values: Array) -> bool:
+        return bool(np.isfinite(values).mean() > 0.5)
+
+    # Only its name tells a column of 45296 or 20240105 from ordinary numbers.
+    numeric = mostly(table.try_numbers(cells).values)
+    if numeric and not _DATE_NAME.search(fold(name)):
+        return "number"
+    if mostly(parse_dates(cells, "day-first")) or mostly(parse_dates(cells, "month-first")):
+        return "date"
+    if numeric:
+        return "number"
+    return "time" if mostly(parse_times(cells)) else "category"
+
+
+def names_rows(column: Column, values: pd.Series) -> str | None:
+    """Why a column identifies rows rather than describes them, if it does."""
+    if column.kind == "category":
+        labels = values[values != ""]
+        distinct = labels.nunique()
+        if distinct > max(10, min(MAX_CATEGORIES, len(labels) / 2)):
+            return f"ids or free text, with {distinct:,} different values"
+    elif column.kind == "number" and (values % 1 == 0).all():
+        counts_rows = values.min() in (0, 1) and values.max() - values.min() == len(values) - 1
+        if (counts_rows or _ID_NAME.search(fold(column.name))) and values.is_unique:
+            return "a row number or id"
+    return None

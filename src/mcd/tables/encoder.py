@@ -1,0 +1,110 @@
+"""Turns typed columns into the finite numbers that a network takes."""
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from mcd.errors import InputError
+from mcd.predictive import Array
+from mcd.schema import checked
+from mcd.tables.columns import Column
+from mcd.tables.dates import show_date
+
+MAX_FEATURE_CELLS = 60_000_000
+ENCODED_LABELS = 50  # Rarer labels than a column's commonest 50 count as one.
+_CYCLES = (1.0, 7.0, 365.2425)  # in days
+
+
+@checked
+class Encoding:
+    """What the training rows showed of one column. Plain values, so it is stored as JSON."""
+
+    column: Column
+    labels: tuple[str, ...] = ()  # the commonest first
+    low: float = 0.0
+    median: float = 0.0
+    high: float = 0.0
+    gaps: bool = False
+    cycles: tuple[float, ...] = ()
+
+    @classmethod
+    def learn(cls, column: Column, values: pd.Series) -> Self:
+        if column.kind == "category":
+            counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
+            return cls(column=column, labels=tuple(counts.index[counts > 0]))
+        known = values.dropna()
+        low, median, high = known.quantile([0, 0.5, 1]).fillna(0)
+        cycles: Sequence[float] = [1.0] if column.kind == "time" else []
+        if column.kind == "date":
+            # A cycle is of use once the rows have been round it, and at several points of it.
+            cycles = [one for one in _CYCLES if high - low >= one and (known % one).nunique() > 1]
+        gaps = len(known) < len(values)
+        return cls(column=column, low=low, median=median, high=high, gaps=gaps, cycles=(*cycles,))
+
+    @property
+    def width(self) -> int:
+        return min(len(self.labels), ENCODED_LABELS) or 1 + self.gaps + 2 * len(self.cycles)
+
+    def features(self, values: pd.Series) -> Iterator[pd.Series]:
+        if self.column.kind == "category":
+            yield from (values == label for label in self.labels[:ENCODED_LABELS])
+            return
+        filled = values.fillna(self.median)
+        # Nearly every later date is beyond the training rows, so a trend holds its last level.
+        yield filled.clip(self.low, self.high) if self.column.kind == "date" else filled
+        if self.gaps:
+            yield values.isna()
+        for cycle in self.cycles:
+            angle = 2 * np.pi * (filled % cycle) / cycle
+            yield from (np.sin(angle), np.cos(angle))
+
+    def surprises(self, values: pd.Series) -> Iterator[tuple[pd.Series, str]]:
+        """Rows unlike any training row, with the reason."""
+        name = self.column.name
+        if self.column.kind == "category":
+            yield ~values.isin(self.labels), f"{name} is a new category"
+            return
+        yield values < self.low, f"{name} below {self._show(self.low)}"
+        yield values > self.high, f"{name} above {self._show(self.high)}"
+        if not self.gaps:
+            yield values.isna(), f"{name} is missing"
+
+    def _show(self, value: float) -> str:
+        if self.column.kind == "number":
+            return f"{value:.10g}"
+        return show_date(value).removeprefix("1970-01-01 ").replace("1970-01-01", "00:00")
+
+
+class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn step: one-hot categories, dates as trend and cycles, gaps filled and marked.
+
+    It stands in for a `ColumnTransformer`, whose fitted state can be stored only by pickle.
+    """
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+
+    def fit(self, inputs: pd.DataFrame, y: object = None) -> Self:
+        self.encodings_ = tuple(Encoding.learn(one, inputs[one.name]) for one in self.columns)
+        width = sum(encoding.width for encoding in self.encodings_)
+        if len(inputs) * width > MAX_FEATURE_CELLS:
+            raise InputError(
+                f"with its categories spread out, the table has {len(inputs):,} training rows by "
+                f"{width:,} inputs, and the limit is {MAX_FEATURE_CELLS:,} cells. --drop a column."
+            )
+        return self
+
+    def transform(self, inputs: pd.DataFrame) -> Array:
+        return encode(self.encodings_, inputs)
+
+
+def encode(encodings: Sequence[Encoding], inputs: pd.DataFrame) -> Array:
+    """[rows, features]."""
+    x = np.empty((len(inputs), sum(encoding.width for encoding in encodings)))
+    features = (part for one in encodings for part in one.features(inputs[one.column.name]))
+    for at, feature in enumerate(features):
+        x[:, at] = feature
+    return x
