@@ -1,6 +1,7 @@
 # Median house values in Boston's suburbs. Bundled.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: boston
 rows: 506

@@ -1,6 +1,7 @@
 # The compressive strength of concrete. Bundled.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: concrete
 rows: 1030

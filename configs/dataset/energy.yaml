@@ -1,6 +1,7 @@
 # The heating load of simulated buildings.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: energy
 rows: 768

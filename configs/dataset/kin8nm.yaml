@@ -1,6 +1,7 @@
 # The reach of a simulated eight-link robot arm.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: kin8nm
 rows: 8192

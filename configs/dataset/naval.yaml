@@ -1,6 +1,7 @@
 # Compressor decay in a ship's gas turbine. The last column, a second target, is no input.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: naval
 rows: 11934

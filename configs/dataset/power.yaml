@@ -1,6 +1,7 @@
 # The output of a combined-cycle power plant.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: power
 rows: 9568

@@ -1,6 +1,7 @@
 # The deviation (RMSD) of predicted protein structures.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: protein
 rows: 45730

@@ -1,6 +1,7 @@
 # Tasters' grades of red wines.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: wine
 rows: 1599

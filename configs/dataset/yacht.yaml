@@ -1,6 +1,7 @@
 # The residuary resistance of yacht hulls.
 defaults:
   - base/uci@_here_
+  - _self_
 
 name: yacht
 rows: 308
