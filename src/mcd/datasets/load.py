@@ -1,16 +1,50 @@
-"""From the `dataset` config node to its rows."""
+"""From the `dataset` config node, of either kind, to its rows."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.reader import read_dataset
-from mcd.datasets.settings import DatasetSettings
+from mcd.datasets.settings import PublishedSettings
 from mcd.datasets.store import BUNDLED, download, table_path
 from mcd.errors import InputError
+from mcd.schema import checked, parse
+from mcd.tables.benchmark import TableDatasetSettings, load_table_dataset
 
-__all__ = ["DatasetSettings", "load_dataset"]
+
+# Each kind is parsed under its key, so that a message names `dataset.rows` and not `rows`.
+@checked
+class _Published:
+    dataset: PublishedSettings
+
+
+@checked
+class _Table:
+    dataset: TableDatasetSettings
+
+
+def parse_dataset(node: Any) -> PublishedSettings | TableDatasetSettings:
+    """Settles the kind first, so that a wrong key is compared with that kind's keys alone."""
+    if isinstance(node, PublishedSettings):
+        return node
+    if not (isinstance(node, Mapping) and "data_hash" in node):
+        return parse(_Table, {"dataset": node}).dataset
+    if "path" in node:
+        raise InputError("dataset.path names a table of your own, so it needs dataset=table.")
+    return parse(_Published, {"dataset": node}).dataset
+
+
+DatasetSettings = Annotated[
+    PublishedSettings | TableDatasetSettings, BeforeValidator(parse_dataset)
+]
 
 
 def load_dataset(settings: DatasetSettings) -> Dataset:
-    """Downloads the table on its first use, and checks it on every use."""
+    """A table of the paper's is downloaded on its first use, and checked on every use."""
+    if isinstance(settings, TableDatasetSettings):
+        return load_table_dataset(settings)
     path = table_path(settings.name)
     if not path.exists():
         download(settings)

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from mcd.datasets.dataset import Dataset
-from mcd.datasets.settings import DatasetSettings
+from mcd.datasets.settings import PublishedSettings
 from mcd.errors import InputError
 
 
-def read_dataset(path: Path, settings: DatasetSettings) -> Dataset:
+def read_dataset(path: Path, settings: PublishedSettings) -> Dataset:
     """Raises an InputError whose message is a clause about the file, such as "it has 3 rows"."""
     try:
         with warnings.catch_warnings(action="ignore"):  # of an empty file, which is named below

@@ -1,4 +1,4 @@
-"""The `dataset` config node. configs/dataset/base/uci.yaml explains each key."""
+"""The config of one of the paper's datasets. configs/dataset/base/uci.yaml explains each key."""
 
 from typing import Annotated
 
@@ -24,7 +24,7 @@ class PaperSettings:
 
 
 @checked
-class DatasetSettings:
+class PublishedSettings:
     """One of the paper's tables: its shape, where it comes from, and how to know it."""
 
     name: str

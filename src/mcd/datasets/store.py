@@ -12,12 +12,12 @@ from zipfile import BadZipFile
 import platformdirs
 
 from mcd.datasets.reader import read_dataset
-from mcd.datasets.settings import DatasetSettings
+from mcd.datasets.settings import PublishedSettings
 from mcd.errors import InputError
 from mcd.files import atomic_writer
 
 BUNDLED = ("boston", "concrete")
-_CONNECT_SECONDS, _READ_SECONDS = 4, 30
+_CONNECT_SECONDS, _READ_SECONDS = 3, 30
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def table_path(name: str) -> Path:
     return folder / f"{name}.txt"
 
 
-def download(settings: DatasetSettings) -> None:
+def download(settings: PublishedSettings) -> None:
     """Puts the table at `table_path`, but only once it has passed every check."""
     path = table_path(settings.name)
     try:
@@ -51,7 +51,7 @@ def download(settings: DatasetSettings) -> None:
             shutil.copyfileobj(source, target)
 
 
-def _fetch(settings: DatasetSettings, folder: str) -> Path:
+def _fetch(settings: PublishedSettings, folder: str) -> Path:
     # Imported here, since only a first use needs them.
     import pooch
     import requests
@@ -76,11 +76,11 @@ def _fetch(settings: DatasetSettings, folder: str) -> Path:
     return Path(fetched)
 
 
-def _is_zipped(settings: DatasetSettings) -> bool:
+def _is_zipped(settings: PublishedSettings) -> bool:
     return settings.url.endswith(".zip")
 
 
-def _missing(settings: DatasetSettings, reason: str, remedy: str = "try again") -> InputError:
+def _missing(settings: PublishedSettings, reason: str, remedy: str = "try again") -> InputError:
     source = f"the file inside {settings.url}" if _is_zipped(settings) else settings.url
     return InputError(
         f"{settings.name} is missing, and {reason}. "

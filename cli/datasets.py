@@ -1,0 +1,40 @@
+"""Finds a dataset's config by its name, for the commands that take one."""
+
+import argparse
+from collections.abc import Sequence
+
+from mcd.datasets.load import DatasetSettings, parse_dataset
+from mcd.datasets.settings import PublishedSettings
+from mcd.errors import InputError, suggest
+
+from .compose import CONFIGS, Composer, compose, resolve
+from .overrides import read_overrides
+
+
+def published_names() -> list[str]:
+    return sorted({path.stem for path in CONFIGS.glob("dataset/*.yaml")} - {"table"})
+
+
+def published_settings(name: str) -> PublishedSettings:
+    if name not in published_names():
+        raise InputError(f"there is no dataset '{name}'. {suggest(name, published_names())}")
+    return compose(f"dataset/{name}", [], PublishedSettings)
+
+
+def add_keys_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "keys",
+        nargs="*",
+        default=[],
+        metavar="KEY=VALUE",
+        help="for the name `table`: dataset.path=FILE dataset.target=COLUMN, as in `mcd run`",
+    )
+
+
+def dataset_settings(name: str, keys: Sequence[str]) -> DatasetSettings:
+    """As `mcd run dataset=NAME KEYS...` would have them."""
+    overrides = read_overrides(keys)
+    if others := [key for key in overrides if not key.startswith("dataset.")]:
+        raise InputError(f"only dataset.* keys apply here, and {others[0]} is not one.")
+    config = Composer("config").load({"dataset": name.removeprefix("dataset="), **overrides})
+    return parse_dataset(resolve(config)["dataset"])

@@ -1,0 +1,59 @@
+"""`mcd score`: scores another method's predictions into ordinary records."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from mcd.datasets.load import load_dataset
+
+from .datasets import add_keys_argument, dataset_settings
+
+logger = logging.getLogger(__name__)
+
+
+def main(arguments: list[str]) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+
+    from mcd.benchmark.records import write_record
+    from mcd.exchange.predictions import read_predictions
+    from mcd.exchange.score import namesakes, score_predictions
+    from mcd.report.summary import run_summary
+
+    dataset = load_dataset(dataset_settings(options.dataset, options.keys))
+    predictions = read_predictions(options.predictions)
+    name = options.name or options.predictions.stem
+    records = score_predictions(dataset, predictions, name, options.partial)
+    paths = [write_record(record, options.out) for record in records]
+    print(run_summary(paths))
+    logger.info("Records are in %s.", paths[0].parent)
+    if earlier := namesakes(records[0].run, options.out):
+        logger.warning(
+            "Warning: other results named '%s' are kept in %s, and a report shows them apart. "
+            "Delete those that you no longer want.",
+            name,
+            ", ".join(map(str, earlier)),
+        )
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mcd score",
+        description="Scores predictions for the test rows that `mcd splits` exports, and keeps "
+        "records that `mcd report` sets beside those of `mcd run`.",
+    )
+    parser.add_argument("dataset", metavar="NAME", help="such as boston, or table for your own")
+    parser.add_argument(
+        "predictions",
+        type=Path,
+        metavar="PREDICTIONS.csv",
+        help="with the columns split,row,mean,std, in the target's own units; "
+        "several lines for one split and row are an equal-weight mixture",
+    )
+    add_keys_argument(parser)
+    parser.add_argument("--name", metavar="LABEL", help="in reports (default: the file's name)")
+    parser.add_argument(
+        "--out", type=Path, default=Path("runs"), metavar="DIR", help="for records (default: runs)"
+    )
+    parser.add_argument("--partial", action="store_true", help="accept a file that lacks splits")
+    return parser

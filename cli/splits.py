@@ -1,0 +1,32 @@
+"""`mcd splits`: exports a dataset's splits as CSV files."""
+
+import argparse
+from pathlib import Path
+
+from mcd.datasets.load import load_dataset
+
+from .datasets import add_keys_argument, dataset_settings
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="mcd splits",
+        description="Writes fitting.csv, validation.csv and test.csv for each split of a dataset, "
+        "with the columns row, x0, x1, ... and y. `mcd score` takes your predictions back.",
+    )
+    parser.add_argument("dataset", metavar="NAME", help="such as boston, or table for your own")
+    add_keys_argument(parser)
+    parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="a folder for them")
+    options = parser.parse_intermixed_args(arguments)
+
+    from mcd.exchange.export import export_splits
+
+    dataset = load_dataset(dataset_settings(options.dataset, options.keys))
+    export_splits(dataset, options.out)
+    split = dataset.split(0)
+    print(
+        f"Wrote {dataset.name} to {options.out}. Splits: {dataset.splits}, each with "
+        f"{len(split.fitting):,} fitting, {len(split.validation):,} validation "
+        f"and {len(split.test):,} test rows."
+    )
+    return 0
