@@ -63,7 +63,7 @@ def test_the_ranking_puts_the_best_on_top(ax, sweep):
 
 def test_progress_and_landscape_pass_over_diverged_trials(ax, sweep):
     result = sweep().results[0]
-    panels.progress(ax, [result], panels.Styles())
+    panels.progress(ax, [result], panels.line_styles([result.label]))
     assert ax.lines[0].get_xydata().tolist() == [[2, 0.5], [3, 0.5], [4, 0]]
     assert panels.landscape_points(result).tolist() == [[1e-3, 0.1, 0.5], [1e-4, 0.5, 0]] * 2
 

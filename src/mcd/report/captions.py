@@ -13,6 +13,7 @@ QUOTED = "†"
 NOT_COMPARABLE = "‡"
 OTHER_SPLITS = "§"
 _MOST_NAMED = 6
+_FIXED_TAU = ("paper", "paper-long", "paper-deep")
 
 PLUS_MINUS = "Means over splits; ± is the standard error."
 BOLD_NOTE = (
@@ -80,6 +81,13 @@ def warnings(results: Sequence[Result]) -> list[str]:
         more = [f"and in {len(partial) - len(gaps)} more"] * (len(partial) > len(gaps))
         notes.append(f"Missing splits ({'; '.join(gaps + more)}).")
     return notes
+
+
+def borrowed_tau(results: Sequence[Result]) -> list[str]:
+    runs = [result.run for result in results if "model.tau" not in result.run.changes]
+    fixed = dict.fromkeys(run.protocol for run in runs if run.protocol in _FIXED_TAU)
+    origin = "is from the author's search, which saw rows of other splits"
+    return [f"The τ of {', '.join(fixed)} {origin}."] if fixed else []
 
 
 def quoting(quotes: Sequence[Quote]) -> list[str]:

@@ -20,7 +20,6 @@ _TEST_TO_TRAINING_ROWS = 1 / 9
 class Estimate:
     mean: float
     error: float | None = None
-    known_decimals: int | None = None  # a quoted figure has no more than its source printed
 
     @classmethod
     def of(cls, values: Iterable[float]) -> "Estimate":
@@ -31,21 +30,34 @@ class Estimate:
         error = float(rest.std()) / math.sqrt(len(array)) if len(array) > 1 else None
         return cls(first + float(rest.mean()), error)
 
-    @classmethod
-    def quoted(cls, mean: str, error: str) -> "Estimate":
-        decimals = min(_decimals(text) for text in (mean, error) if text)
-        return cls(float(mean), float(error) if error else None, decimals)
-
     @property
     def decimals(self) -> int:
         """Enough for two digits of the error or, where there is none, four of the mean."""
-        if self.known_decimals is not None:
-            return self.known_decimals
         return _decimals(f"{self.error:.1e}" if self.error else f"{self.mean:.3e}")
 
     def __str__(self) -> str:
         shown = [self.mean] if self.error is None else [self.mean, self.error]
         return " ± ".join(rounded(value, self.decimals) for value in shown)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Printed(Estimate):
+    """A quoted figure, which shows no more digits than its source did."""
+
+    texts: tuple[str, ...]
+
+    @classmethod
+    def parse(cls, mean: str, error: str) -> "Printed":
+        texts = (mean, error) if error else (mean,)
+        return cls(*map(float, texts), texts=texts)
+
+    @property
+    def decimals(self) -> int:
+        return min(super().decimals, _decimals(self.texts[0]))
+
+    def __str__(self) -> str:
+        shown = (rounded(float(text), min(self.decimals, _decimals(text))) for text in self.texts)
+        return " ± ".join(shown)
 
 
 def _decimals(number: str) -> int:

@@ -19,7 +19,7 @@ from mcd.report.published import TABLE_1, quotes_beside
 from mcd.report.results import Result
 from mcd.report.selection import Selection
 
-MOST_PANELS = 36
+MOST_PANELS = 27
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -50,6 +50,7 @@ class Panel(NamedTuple):
 class Sheet(NamedTuple):
     panels: list[Panel]
     caption: Sequence[str]
+    columns: int = 3
 
 
 class Kind(NamedTuple):
@@ -65,7 +66,7 @@ def draw(kind: str, selection: Selection, image_format: str) -> bytes:
         raise NothingToDraw(f"the {kind} figure needs {FIGURES[kind].needs}.")
     if (count := len(sheet.panels)) > MOST_PANELS:
         cut = f"Only the first {MOST_PANELS} of {count} panels; choose with --dataset or --method."
-        sheet = Sheet(sheet.panels[:MOST_PANELS], [*sheet.caption, cut])
+        sheet = Sheet(sheet.panels[:MOST_PANELS], [*sheet.caption, cut], sheet.columns)
     undated = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[image_format]
     image = io.BytesIO()
     with matplotlib.rc_context(_STYLE):
@@ -74,9 +75,9 @@ def draw(kind: str, selection: Selection, image_format: str) -> bytes:
 
 
 def _lay_out(sheet: Sheet) -> Figure:
-    columns = 2 if len(sheet.panels) == 4 else min(len(sheet.panels), 3)
+    columns = min(2 if len(sheet.panels) == 4 else len(sheet.panels), sheet.columns)
     rows = math.ceil(len(sheet.panels) / columns)
-    width = {1: 6.0, 2: 8.5, 3: 11.0}[columns]
+    width = 11.0 if columns == sheet.columns else 3.5 + 2.5 * columns
     caption = textwrap.wrap(" ".join(sheet.caption), int(16.5 * width))
     figure = Figure(layout="constrained")
     keys: dict[str, Any] = {}
@@ -110,12 +111,17 @@ def _published(selection: Selection) -> Sheet:
         if ours:
             plot = partial(panels.ranking, ours=ours, theirs=theirs, metric=metric)
             drawn.append(Panel(dataset, plot, height=0.9 + 0.2 * len(ours + theirs)))
-    return Sheet(drawn, [*_about(results, metric), *captions.quoting(quotes)])
+    longest = max(len(result.label) for result in results)
+    columns = 3 if longest <= 22 else 2 if longest <= 45 else 1
+    return Sheet(drawn, [*_about(results, metric), *captions.quoting(quotes)], columns)
 
 
 def _calibration(selection: Selection) -> Sheet:
     caption = "Central intervals, on the test rows of all splits. Below the line is overconfident."
-    return Sheet(_by_dataset(selection, panels.calibration), [caption, *_notes(selection.results)])
+    return Sheet(
+        _by_dataset(selection, selection.results, panels.calibration),
+        [caption, *_notes(selection.results)],
+    )
 
 
 def _discard(selection: Selection) -> Sheet:
@@ -123,7 +129,10 @@ def _discard(selection: Selection) -> Sheet:
         "RMSE of the test rows that remain, over that of all rows, averaged over splits. "
         "Uncertainty that says nothing about the error stays at 1."
     )
-    return Sheet(_by_dataset(selection, panels.discard), [caption, *_notes(selection.results)])
+    return Sheet(
+        _by_dataset(selection, selection.results, panels.discard),
+        [caption, *_notes(selection.results)],
+    )
 
 
 def _intervals(selection: Selection) -> Sheet:
@@ -137,14 +146,14 @@ def _search(selection: Selection) -> Sheet:
         "How far the best validation log-likelihood so far is from the best that the search found: "
         "the median over splits, and the middle half of them."
     )
-    return Sheet(_by_dataset(replace(selection, results=searched), panels.progress), [caption])
+    return Sheet(_by_dataset(selection, searched, panels.progress), [caption, *_notes(searched)])
 
 
 def _landscape(selection: Selection) -> Sheet:
     searched = [result for result in selection.results if panels.landscape_points(result).size]
     caption = (
-        "The trials of all splits, in which the dropout rates vary too. Colour is how far a "
-        "trial's validation log-likelihood fell below its split's best."
+        "The trials of all splits, in which the dropout rates vary too. Colour is how close a "
+        "trial's validation log-likelihood came to its split's best."
     )
     return Sheet(_by_result(searched, panels.landscape), [caption])
 
@@ -152,14 +161,18 @@ def _landscape(selection: Selection) -> Sheet:
 def _sweep(selection: Selection) -> Sheet:
     metric = _metric(selection)
     results = [result for result in selection.results if result.by_split(metric)]
-    styles = panels.Styles()
-    drawn = [
-        Panel(dataset, partial(panels.sweep, lines=lines, key=key, metric=metric, styles=styles))
+    swept = [
+        (dataset, key, lines)
         for key in dict.fromkeys(key for result in results for key in result.telling)
         for dataset in selection.datasets
         if (lines := dict(_sweep_lines([r for r in results if r.run.dataset == dataset], key)))
     ]
-    return Sheet(drawn, _about(results, metric))
+    styles = panels.line_styles(label for _, _, lines in swept for label in lines)
+    drawn = [
+        Panel(dataset, partial(panels.sweep, lines=lines, key=key, metric=metric, styles=styles))
+        for dataset, key, lines in swept
+    ]
+    return Sheet(drawn, _about([result for result in results if result.telling], metric))
 
 
 def _sweep_lines(results: Sequence[Result], key: str) -> Iterator[tuple[str, list[Result]]]:
@@ -169,15 +182,19 @@ def _sweep_lines(results: Sequence[Result], key: str) -> Iterator[tuple[str, lis
         if key in result.telling:
             held = {other: value for other, value in result.telling.items() if other != key}
             lines[replace(result, telling=held).label].append(result)
-    return ((label, line) for label, line in lines.items() if len(line) > 1)
+    for label, line in lines.items():
+        if len(line) > 1:
+            yield label + max(map(captions.run_mark, line)), line
 
 
-def _by_dataset(selection: Selection, plot: Callable[..., object]) -> list[Panel]:
-    styles = panels.Styles()
+def _by_dataset(
+    selection: Selection, shown: Sequence[Result], plot: Callable[..., object]
+) -> list[Panel]:
+    styles = panels.line_styles(map(panels.name, selection.results))
     return [
         Panel(dataset, partial(plot, results=results, styles=styles))
         for dataset in selection.datasets
-        if (results := selection.on(dataset))
+        if (results := [result for result in selection.on(dataset) if result in shown])
     ]
 
 
@@ -190,6 +207,8 @@ def _metric(selection: Selection) -> str:
 
 
 def _about(results: Sequence[Result], metric: str) -> list[str]:
+    if not results:
+        return []
     return [captions.legend([metric]), captions.splits(results), *_notes(results)]
 
 
@@ -198,7 +217,7 @@ def _notes(results: Sequence[Result]) -> list[str]:
 
 
 FIGURES = {
-    "published": Kind("Beside published figures", _published),
+    "published": Kind("Methods side by side", _published),
     "calibration": Kind("Calibration", _calibration),
     "discard": Kind("Error as the least certain rows are dropped", _discard),
     "intervals": Kind("Predictions with intervals", _intervals),

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from mcd.report.tables import Cell, Table
 
 # An underscore inside a word is inert in Markdown, and keys such as weight_decay read better bare.
-_MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~$#]|&(?=\S)|(?<![^\W_])_|_(?![^\W_])")
 
 _LINE_CHARACTERS = 84  # of small type, across the narrowest common page
 _PAGE_LINES = 46

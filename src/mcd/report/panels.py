@@ -1,14 +1,14 @@
 """The panels of the report's figures. Each draws results on the Axes that it is given."""
 
-from collections.abc import Mapping, Sequence
-from itertools import product
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import TABLEAU_COLORS, LogNorm
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.colors import TABLEAU_COLORS
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from mcd.predictive import Array
 from mcd.report import captions, plots
@@ -18,28 +18,32 @@ from mcd.report.measures import describe, rmse_after_dropping
 from mcd.report.published import Quote
 from mcd.report.results import Outcome, Result
 
-_LINE_STYLES = list(product(("-", "--", "-.", ":"), TABLEAU_COLORS))
+_SHORTFALLS = (0.03, 0.1, 0.3)
+_SHORTFALL_COLOURS = ("#08306b", "#3b8bc2", "#9ecae1", "#d4d4d4")
 
 
-class Styles(dict[str, dict[str, Any]]):
-    """A line's look for each label, so that it is the same in every panel."""
+Styles = Mapping[str, Mapping[str, Any]]
 
-    def __missing__(self, label: str) -> dict[str, Any]:
-        dashes, colour = _LINE_STYLES[len(self) % len(_LINE_STYLES)]
-        # A legend passes over a label that starts with an underscore.
-        self[label] = {"color": colour, "linestyle": dashes, "label": f" {label}"}
-        return self[label]
+
+def line_styles(labels: Iterable[str]) -> Styles:
+    """A look for each label, so that its line is the same in every panel."""
+    looks = cycle(product(("-", "--", "-.", ":"), TABLEAU_COLORS))
+    return {
+        # The space is for names that start with an underscore, which a legend would pass over.
+        label: {"color": colour, "linestyle": dashes, "label": f" {label}"}
+        for label, (dashes, colour) in zip(dict.fromkeys(labels), looks, strict=False)
+    }
 
 
 def ranking(ax: Axes, ours: Sequence[Result], theirs: Sequence[Quote], metric: str) -> None:
     """Each method's mean and standard error, the best at the top."""
-    entries = [(_name(r), Estimate.of(r.by_split(metric).values()), True) for r in ours]
+    entries = [(name(r), Estimate.of(r.by_split(metric).values()), True) for r in ours]
     entries += [
         (captions.quote_label(q) + captions.quote_mark(q), q.estimates[metric], False)
         for q in theirs
     ]
     entries.sort(key=lambda entry: (describe(metric).better or 1) * entry[1].mean)
-    ax.set_yticks(range(len(entries)), [name for name, _, _ in entries])
+    ax.set_yticks(range(len(entries)), [label for label, _, _ in entries])
     for place, (_, estimate, is_ours) in enumerate(entries):
         colour = plots.BLUE if is_ours else plots.GREY
         fill, label = (colour, "run here") if is_ours else ("white", "quoted")
@@ -55,13 +59,13 @@ def ranking(ax: Axes, ours: Sequence[Result], theirs: Sequence[Quote], metric: s
         )
         ax.get_yticklabels()[place].set(color=colour, weight="bold" if is_ours else "normal")
     ax.set(xlabel=describe(metric).title, ylim=(-0.7, len(entries) - 0.3))
-    ax.xaxis.set_major_locator(MaxNLocator(4))
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     ax.tick_params(axis="y", length=0)
 
 
 def calibration(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
     for result in results:
-        plots.calibration(ax, result.pooled("cdf")).lines[-1].set(**styles[_name(result)])
+        plots.calibration(ax, result.pooled("cdf")).lines[-1].set(**styles[name(result)])
 
 
 def discard(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
@@ -70,7 +74,7 @@ def discard(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
     for result in results:
         erring = [outcome for outcome in result.outcomes if "rmse_kept" in outcome.values]
         if curves := [rmse_after_dropping(outcome.rows, shares) for outcome in erring]:
-            ax.plot(shares, np.mean(curves, axis=0), **styles[_name(result)])
+            ax.plot(shares, np.mean(curves, axis=0), **styles[name(result)])
     ax.set(xlabel="share of rows dropped, least certain first", ylabel="relative RMSE")
     ax.set(xlim=(0, shares[-1]), ylim=(0, None))
 
@@ -92,7 +96,7 @@ def progress(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
         # Until its first trial that does not diverge, a split has no best.
         begun = np.flatnonzero(np.isfinite(shortfall).any(axis=0))
         low, median, high = np.nanquantile(shortfall[:, begun], [0.25, 0.5, 0.75], axis=0)
-        style = styles[_name(result)]
+        style = styles[name(result)]
         ax.fill_between(begun + 1, low, high, color=style["color"], alpha=0.15, lw=0)
         ax.plot(begun + 1, median, **style)
     ax.set_yscale("symlog", linthresh=0.01, linscale=0.5)
@@ -102,16 +106,21 @@ def progress(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
 
 
 def landscape(ax: Axes, result: Result) -> None:
-    points = landscape_points(result)
-    decay, tau, shortfall = points[np.argsort(-points[:, 2])].T  # the best are drawn last
-    scale = LogNorm(0.01, 1)
-    dots = ax.scatter(decay, tau, c=shortfall.clip(0.01, 1), s=12, lw=0, cmap="viridis", norm=scale)
+    decay, tau, shortfall = landscape_points(result).T
+    bands = np.digitize(shortfall, _SHORTFALLS)
+    labels = [*(f"within {limit}" for limit in _SHORTFALLS), "further"]
+    for band, (label, colour) in enumerate(zip(labels, _SHORTFALL_COLOURS, strict=True)):
+        own = bands == band
+        ax.scatter(decay[own], tau[own], s=12, lw=0, color=colour, label=label, zorder=9 - band)
     chosen = [(o.chosen.get("weight_decay"), o.chosen.get("tau")) for o in result.outcomes]
     decay, tau = np.array(chosen, float).T
-    ax.scatter(decay, tau, s=36, fc="none", ec=plots.RED, lw=0.9, label="chosen")
+    ax.scatter(decay, tau, s=24, marker="+", color=plots.RED, lw=1, label="chosen", zorder=10)
     ax.set(xscale="log", yscale="log", xlabel="weight decay λ", ylabel="noise precision τ")
-    bar = ax.figure.colorbar(dots, ax=ax, label="LL below the best", extend="both")
-    for axis in (ax.xaxis, ax.yaxis, bar.ax.yaxis):
+    for axis in (ax.xaxis, ax.yaxis):
+        low, high = axis.get_view_interval()
+        axis.set_major_locator(
+            LogLocator(subs=(1, 2, 5)) if high < 100 * low else LogLocator(numticks=5)
+        )
         _plain_numbers(axis)
 
 
@@ -155,11 +164,11 @@ def landscape_points(result: Result) -> Array:
     return np.vstack(points)
 
 
-def _name(result: Result) -> str:
+def name(result: Result) -> str:
     return result.label + captions.run_mark(result)
 
 
 def _plain_numbers(axis: Axis) -> None:
     """A log axis writes its numbers as mathematics, which these figures turn off."""
     axis.set_major_formatter("{x:g}")
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_minor_locator(NullLocator())

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from omegaconf import OmegaConf
 
-from mcd.report.estimates import Estimate
+from mcd.report.estimates import Estimate, Printed
 from mcd.report.results import Result
 
 METRICS = ("rmse", "ll")
@@ -38,7 +38,7 @@ def all_quotes() -> list[Quote]:
         Quote(
             method=row["method"],
             dataset=row["dataset"],
-            estimates={m: Estimate.quoted(row[m], row[f"{m}_se"]) for m in METRICS if row[m]},
+            estimates={m: Printed.parse(row[m], row[f"{m}_se"]) for m in METRICS if row[m]},
             # Year's split was never published, so ours cannot be the same.
             same_splits=row["same_splits"] == "yes" and row["dataset"] != "year",
             source=row["source"],
