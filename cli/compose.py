@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
 from hydra.types import RunMode
@@ -43,7 +44,7 @@ class Composer:
         search_path = create_config_search_path(str(primary.parent))
         for folder in folders:
             _check_folder(folder)
-            search_path.append("user", f"file://{folder.resolve()}")
+            search_path.append("user", f"file://{folder.resolve()}", anchor=SearchPathQuery("main"))
         self.loader = ConfigLoaderImpl(search_path)
         self._name = primary.name
         self._groups = [*self.loader.list_groups(""), "hydra/launcher"]

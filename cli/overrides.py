@@ -14,8 +14,9 @@ from mcd.errors import InputError
 
 MOST_RUNS = 10_000
 # Their values are text, whatever they look like: 2020, true, or "Größe (m²)".
-_LABELS = {"name", "out", "dataset.name"}
-TEXT_KEYS = _LABELS | {"dataset.path", "dataset.target", "dataset.sheet"}
+_NEVER_SWEPT = {"name", "out", "dataset.name", "dataset.separator", "dataset.decimal"}
+TEXT_KEYS = _NEVER_SWEPT | {"dataset.path", "dataset.target", "dataset.sheet"}
+_TEXT_LISTS = {"dataset.drop", "dataset.number", "dataset.category", "dataset.missing"}
 
 
 def read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
@@ -39,8 +40,10 @@ def read_choices(arguments: Sequence[str], sweep: bool) -> dict[str, list[Any]]:
 def _values(key: str, value: str, sweep: bool) -> list[Any]:
     override = _parse(value)
     if key in TEXT_KEYS and not (override and value[0] in "'\""):
-        is_sweep = sweep and key not in _LABELS and not Path(value).expanduser().is_file()
+        is_sweep = sweep and key not in _NEVER_SWEPT and not Path(value).expanduser().is_file()
         return value.split(",") if is_sweep else [value]
+    if key in _TEXT_LISTS and not (override and re.match(r"\[?['\"]|.*, ?['\"]", value)):
+        return _text_lists(value, sweep)
     if override is None:
         if re.match(r"[\[{]|\w+\(", value):
             raise InputError(
@@ -59,6 +62,15 @@ def _values(key: str, value: str, sweep: bool) -> list[Any]:
             f"{key}={value} gives several values. Sweep with `mcd run -m`, or write a list in [ ]."
         )
     return values
+
+
+def _text_lists(value: str, sweep: bool) -> list[list[str]]:
+    """`[a,b]` is one list. A sweep takes `[a],[b,c]`, or `a,b` for `[a],[b]`."""
+    if value[0] + value[-1] == "[]":
+        lists = value[1:-1].split("],[") if sweep else [value[1:-1]]
+    else:
+        lists = value.split(",") if sweep else [value]
+    return [[text.strip() for text in texts.split(",") if text] for texts in lists]
 
 
 def _swept_values(override: Override, argument: str) -> list[Any]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, fields, replace
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +16,7 @@ from mcd.datasets.load import DatasetSettings
 from mcd.errors import InputError
 from mcd.methods.contract import Method
 from mcd.methods.dropout import MCDropout
-from mcd.schema import checked, parse
+from mcd.schema import checked, dotted_keys, parse
 from mcd.settings import DropoutSettings
 
 from .compose import Composer, resolve
@@ -47,9 +48,13 @@ class RunSettings(MethodSettings):
     splits_per_job: Annotated[int, Field(ge=1)]
 
 
+_KEYS = dotted_keys(RunSettings)
+
+
 def make_plan(composer: Composer, overrides: Mapping[str, Any]) -> tuple[Plan, RunSettings]:
+    _refuse_slips(overrides)
     own = _protocols_own(composer, overrides)
-    settings = _settings(composer, overrides)
+    settings = parse(RunSettings, resolve(_load(composer, overrides)))
     protocol, name = settings.protocol, settings.name
     build, config = _method(settings)
     if settings.method is not None:
@@ -98,7 +103,8 @@ def _refuse_idle_keys(composer: Composer, overrides: Mapping[str, Any]) -> None:
             )
 
 
-def _settings(composer: Composer, overrides: Mapping[str, Any]) -> RunSettings:
+def _refuse_slips(overrides: Mapping[str, Any]) -> None:
+    """Mistakes for which the schema's own message would not show the way."""
     if isinstance(count := overrides.get("splits"), int):
         raise InputError(
             f"write splits=[{count}] for that one split, or 'splits=range({count})' for the first "
@@ -106,7 +112,13 @@ def _settings(composer: Composer, overrides: Mapping[str, Any]) -> RunSettings:
         )
     if isinstance(target := overrides.get("method"), str):
         raise InputError(f"a method is named by its class: write method._target_={target}.")
-    return parse(RunSettings, resolve(_load(composer, overrides)))
+    for key in overrides:
+        if key.startswith("hydra") and not re.match(r"hydra[./]launcher", key):
+            raise InputError(f"{key} is not used: out= names the folder, and --recipe a sweep.")
+        if key.isidentifier() and key not in _KEYS:
+            by_last_word = {known.rpartition(".")[2]: known for known in reversed(_KEYS)}
+            for word in get_close_matches(key, by_last_word, n=1):
+                raise InputError(f"there is no key '{key}'. Did you mean '{by_last_word[word]}'?")
 
 
 def _protocols_own(composer: Composer, overrides: Mapping[str, Any]) -> MethodSettings:

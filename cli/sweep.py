@@ -40,7 +40,6 @@ def _read_recipe(path: Path) -> dict[str, list[Any]]:
         if not (isinstance(values, list) and values):
             raise InputError(f"{path}: under `sweep:`, {key} needs a list, such as [a, b].")
         choices[str(key)] = values
-    return {
-        key: [str(value) for value in values] if key in TEXT_KEYS else values
-        for key, values in choices.items()
-    }
+    for key in TEXT_KEYS & choices.keys():
+        choices[key] = [value if value is None else str(value) for value in choices[key]]
+    return choices

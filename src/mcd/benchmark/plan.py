@@ -1,7 +1,6 @@
 """A run that was asked for, and the identity that its records will carry."""
 
 import json
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,19 +12,14 @@ from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import DatasetSettings
 from mcd.errors import InputError
 from mcd.methods.contract import Method
+from mcd.methods.trainer import epochs_for
 from mcd.schema import flatten
+from mcd.settings import TrainSettings
 
 # These change the random numbers or the rounding, and leave the method as it is.
 _NEUTRAL = {"seed", "engine", "device"}
-# Lowering one of these cuts a run short.
-_BUDGETS = {
-    "samples",
-    "train.epochs",
-    "train.base_steps",
-    "search.trials",
-    "search.samples",
-    "search.folds",
-}
+# Lowering one of these cuts a run short, as do fewer epochs.
+_BUDGETS = {"samples", "search.trials", "search.samples", "search.folds"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,12 +82,16 @@ class Plan:
 
     def _is_shortened(self, dataset: Dataset) -> bool:
         own, changes = flatten(self.own_config), self.changes
-        if changes.get("train.epochs") and own.get("train.base_steps") and not own["train.epochs"]:
-            # The protocol counts steps, so count them in its terms.
-            rows = len(dataset.split(0).train)
-            steps = changes["train.epochs"] * math.ceil(rows / self.config["train"]["batch_size"])
-            changes["train.base_steps"] = steps / math.sqrt(max(1, rows / 1000))
-        return any((changes[key] or 0) < (own.get(key) or 0) for key in _BUDGETS & changes.keys())
+        if any(changes[key] < own[key] for key in _BUDGETS & changes.keys() & own.keys()):
+            return True
+        if not changes.keys() & own.keys() & {"train.epochs", "train.base_steps"}:
+            return False
+        rows = len(dataset.split(0).train)
+        epochs, own_epochs = (
+            epochs_for(TrainSettings(**config["train"]), rows)
+            for config in (self.config, self.own_config)
+        )
+        return epochs < own_epochs
 
 
 def _as_stored(config: Mapping[str, Any]) -> dict[str, Any]:

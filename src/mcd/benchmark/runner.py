@@ -17,7 +17,7 @@ from mcd.benchmark.tasks import Task, describe
 from mcd.benchmark.workers import Outcome
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import load_dataset
-from mcd.engines import warm_up
+from mcd.engines import EngineName, warm_up
 from mcd.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def run_plans(plans: Sequence[Plan], execute: Executor) -> Result:
     _announce(tasks, pending)
     for folder in {task.path.parent for task in pending}:
         _check_writable(folder)
-    for engine in {task.run.config.get("engine") for task in pending} - {None}:
+    for engine in _engines(pending):
         warm_up(engine)
     failed = []
     if pending:
@@ -83,10 +83,10 @@ def _load(plans: Sequence[Plan]) -> tuple[dict[Task, Dataset], list[str]]:
 
 
 def _is_finished(task: Task) -> bool:
-    """Sets a damaged record aside, so that its split is done again."""
+    """Removes a damaged record, so that its split is done again."""
     try:
         record = read_record(task.path)
-        if (record.run, record.split) != (task.run, task.split):
+        if record.run.path(task.plan.out, record.split) != task.path:
             raise DamagedRecord(f"{task.path} is damaged: it holds another run or split.")
     except (FileNotFoundError, NotADirectoryError):
         return False
@@ -97,9 +97,12 @@ def _is_finished(task: Task) -> bool:
     return True
 
 
+def _engines(tasks: Sequence[Task]) -> list[EngineName]:
+    return sorted({task.run.config["engine"] for task in tasks if "engine" in task.run.config})
+
+
 def _announce(tasks: Sequence[Task], pending: Sequence[Task]) -> None:
-    engines = sorted({task.run.config.get("engine", "") for task in tasks} - {""})
-    if engines:
+    if engines := _engines(tasks):
         log.info("Engine: %s.", " and ".join(engines))
     if any(task.plan.uses_published_tau for task in tasks):
         log.info(

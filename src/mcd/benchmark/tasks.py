@@ -100,8 +100,8 @@ def explain(error: BaseException) -> str:
 
 
 def is_library(file: str) -> bool:
-    folders = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-    return any(map(Path(file).is_relative_to, folders))
+    is_installed = bool({"site-packages", "dist-packages"} & set(Path(file).parts))
+    return is_installed or Path(file).is_relative_to(sysconfig.get_path("stdlib"))
 
 
 @contextmanager

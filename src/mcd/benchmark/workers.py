@@ -61,6 +61,7 @@ def exit_with_parent(parent: int) -> None:
 
 class _Worker:
     task: Task
+    _dataset: Dataset | None  # the one that the process holds
 
     def __init__(self) -> None:
         self._start()
@@ -92,7 +93,7 @@ class _Worker:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs, os.getpid()))
-        self._dataset: Dataset | None = None
+        self._dataset = None
         with one_thread(), _ignoring_interrupts():
             self._process.start()
         theirs.close()

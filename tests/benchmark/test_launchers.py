@@ -1,0 +1,35 @@
+import pytest
+
+from mcd.benchmark.tasks import split_seed
+
+
+@pytest.mark.parametrize(
+    ("launcher", "extra"), [("parallel", "joblib"), ("submitit_local", "submitit")]
+)
+def test_launched_jobs_meet_in_one_folder_with_a_plain_runs_figures(mcd, folder, launcher, extra):
+    pytest.importorskip(f"hydra_plugins.hydra_{extra}_launcher")
+    command = ("run", "-m", folder.method, "method.spread=0,1", "splits=[0,1]")
+    launched = mcd(*command, f"hydra/launcher={launcher}", "splits_per_job=2", "jobs=2")
+    assert launched.status == 1
+    assert "Launching 2 jobs" in launched.err
+    assert "method.spread=0, split 1 failed: ZeroDivisionError" in launched.err
+    assert sorted(seed for _, seed in folder.fits()) == sorted(
+        2 * [split_seed(0, s) for s in (0, 1)]
+    )
+    plain = mcd(*command, "out=plain", "jobs=1")
+    assert launched.out == plain.out
+    assert list(folder.results()) == [0, 1]
+    assert folder.results() == folder.results("plain")
+
+
+def test_slurm_without_sbatch_is_refused(mcd, folder, monkeypatch):
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    monkeypatch.setenv("PATH", str(folder.path))
+    result = mcd("run", folder.method, "hydra/launcher=slurm")
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert "sbatch" in result.err
+
+
+def test_a_launcher_that_is_not_installed_names_its_extra(mcd, monkeypatch):
+    monkeypatch.setattr("mcd.cli.launch.find_spec", lambda name: None)
+    assert "mc-dropout[submitit]" in mcd("run", "hydra/launcher=slurm").err

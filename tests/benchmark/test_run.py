@@ -1,0 +1,63 @@
+"""`mcd run` with MC dropout itself."""
+
+import numpy as np
+import pytest
+
+from mcd.benchmark.tasks import split_seed
+
+TINY = ("protocol=quick", "train.base_steps=50", "samples=20")
+
+
+def test_a_split_scores_the_same_alone_and_among_others_in_workers(mcd, folder):
+    together = mcd("run", *TINY, "splits=[0,7,8]", "jobs=2")
+    mcd("run", *TINY, "splits=[7]", "jobs=1", "out=alone")
+    mcd("run", *TINY, "splits=[7]", "jobs=1", "out=reseeded", "seed=1")
+    assert folder.results()[7] == folder.results("alone")[7] != folder.results("reseeded")[7]
+    assert together.status == 0
+    assert "Engine: fused" in together.err
+    assert "3/3" in together.err
+    assert "Not comparable" in together.out
+
+
+def test_a_record_holds_its_settings_and_what_was_chosen(mcd, folder):
+    result = mcd("run", "protocol=paper", "train.epochs=2", "samples=20", "splits=[0]", "jobs=1")
+    (record,) = folder.records()
+    assert record.run.changes == {"train.epochs": 2, "samples": 20}
+    assert set(record.run.config) == {"model", "train", "search", "samples", "engine", "device"}
+    assert (record.engine, record.run.config["engine"]) == ("fused", "fused")
+    assert record.chosen["tau"] == pytest.approx(0.159708)
+    assert record.scores["rmse_weight_averaged"] != record.scores["rmse"]
+    assert {"python", "mcd", "numba"} <= record.versions.keys()
+    assert "saw rows of other splits" in result.err
+
+
+def test_values_at_the_edge_of_their_range_are_counted_once(mcd, folder):
+    grid = ("search.strategy=grid", "model.dropout=null", "search.grid.dropout=[0.01,0.9]")
+    result = mcd("run", *TINY, *grid, "splits=[0,1]", "jobs=1")
+    assert result.err.count("edge of its range") == 1
+    assert "dropout in 2 of 2 splits" in result.err
+
+
+def test_a_missing_dataset_is_named_and_the_others_finish(mcd, folder, monkeypatch):
+    monkeypatch.setenv("MCD_DATA_DIR", str(folder.path))
+    (folder.path / "yacht.txt").write_text("1 2 3\n")
+    result = mcd("run", "-m", folder.method, "dataset=yacht,boston", "splits=[0]", "jobs=1")
+    assert result.status == 1
+    assert "for want of data: yacht" in result.err
+    assert [record.run.dataset for record in folder.records()] == ["boston"]
+
+
+def test_changed_data_reuses_no_record(mcd, folder):
+    table = folder.path / "Größe (m²), #1.csv"
+    values = np.random.default_rng(0).normal(size=(60, 2))
+    command = ("run", "-m", folder.method, "splits=[0]", "jobs=1", "dataset=table")
+    for shift, fits in ((0, 1), (0, 1), (1, 2)):
+        np.savetxt(table, values + shift, delimiter=",", header="size,2020", comments="")
+        result = mcd(*command, f"dataset.path={table}", "dataset.target=2020")
+        assert (result.status, len(folder.fits())) == (0, fits)
+
+
+def test_seeds_differ_between_splits_and_runs():
+    assert len({split_seed(seed, split) for seed in range(20) for split in range(20)}) == 400
+    # Stored records stay valid only while this does.
+    assert split_seed(0, 1) == np.random.SeedSequence([0, 1]).generate_state(1)[0]

@@ -1,0 +1,142 @@
+"""From overrides to the identity of a run, with no training."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mcd.cli.compose import Composer
+from mcd.cli.plan import make_plan
+from mcd.cli.sweep import expand
+from mcd.datasets.dataset import Dataset
+from mcd.errors import InputError
+
+RECIPES = sorted((Path(__file__).parents[2] / "experiments").glob("*.yaml"))
+TABLE = Dataset("boston", np.zeros((506, 1)), np.zeros(506), 20)
+
+
+@pytest.fixture(scope="module")
+def composer():
+    return Composer("config")
+
+
+def identify(composer, command):
+    (overrides,) = expand(command.split(), False, None)
+    return make_plan(composer, overrides)[0].identify(TABLE)
+
+
+@pytest.mark.parametrize(
+    ("command", "changes", "comparable"),
+    [
+        ("", {}, True),
+        ("protocol=quick comparable=true", {}, False),
+        ("protocol=paper seed=3 engine=torch", {"seed": 3, "engine": "torch"}, True),
+        ("protocol=paper model.width=51", {"model.width": 51}, False),
+        ("protocol=paper dataset.paper.tau=2", {"model.tau": 2}, False),
+        ("protocol=paper train.epochs=4000", {"train.epochs": 4000}, False),
+        ("model=deep", {"model.depth": 2}, True),
+        ("model.activation=gelu", {"model.activation": "gelu"}, True),
+        ("search.trials=19", {"search.trials": 19}, False),
+        ("search.trials=21", {"search.trials": 21}, True),
+        ("samples=100", {"samples": 100}, False),
+        # 455 training rows make 4 batches, and the protocol takes 6,000 steps.
+        ("train.epochs=1499", {"train.epochs": 1499}, False),
+        ("train.epochs=1500", {"train.epochs": 1500}, True),
+        ("search.space.dropout=[0.1,0.2]", {"search.space.dropout": [0.1, 0.2]}, True),
+    ],
+)
+def test_changes_and_what_they_do_to_comparability(composer, command, changes, comparable):
+    run = identify(composer, command)
+    assert (run.changes, run.comparable) == (changes, comparable)
+    assert bool(command) == (run.fingerprint != identify(composer, "").fingerprint)
+
+
+def test_what_cannot_change_a_result_leaves_the_identity_alone(composer):
+    same = "out=elsewhere jobs=7 splits=[1] engine=fused model.width=50 samples=1e4 dataset=boston"
+    assert identify(composer, same).fingerprint == identify(composer, "").fingerprint
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("dataset=bostn", "Did you mean 'boston'?"),
+        ("dataset=houses.csv", "dataset=table dataset.path=houses.csv"),
+        ("dataset=table", "dataset.path"),
+        ("protocol=Paper", "Did you mean 'paper'?"),
+        ("+epoch=3", "Did you mean 'train.epochs'?"),
+        ("model.widht=3", "Did you mean 'model.width'?"),
+        ("model.activation=rellu", "Did you mean 'relu'?"),
+        ("model.dropout=1.5", "model.dropout cannot be 1.5"),
+        ("seed=-1", "seed cannot be -1"),
+        ("seed=0,1", "mcd run -m"),
+        ("splits=[20]", "its splits are 0 to 19"),
+        ("splits=3", "splits=[3]"),
+        ("name=${absent}", "absent"),
+        ("engine=fused model.activation=gelu", "engine=torch"),
+        ("dataset=year protocol=paper-grid", "none was published for dataset=year"),
+        ("dataset=table dataset.path=a dataset.target=b protocol=paper", "Use protocol=bayesopt"),
+        ("hydra.run.dir=here", "out= names the folder"),
+        ("hydra.launcher.partition=short", "hydra.launcher.partition"),
+    ],
+)
+def test_a_mistake_is_explained_in_one_line(composer, command, message):
+    with pytest.raises(InputError) as error:
+        identify(composer, command)
+    assert message in str(error.value)
+    assert "\n" not in str(error.value)
+
+
+def test_a_mistake_late_in_a_sweep_stops_it_before_any_training(mcd, tmp_path):
+    result = mcd("run", "protocol=quick", "-m", "model.width=5,0")
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda path: path.stem)
+def test_every_recipe_composes_into_distinct_runs(composer, recipe):
+    plans = [make_plan(composer, overrides)[0] for overrides in expand([], False, recipe)]
+    assert (
+        len({(plan.dataset.name, plan.identify(TABLE).fingerprint) for plan in plans})
+        == len(plans)
+        > 1
+    )
+
+
+def test_the_command_line_replaces_a_recipes_values(tmp_path):
+    recipe = tmp_path / "mine.yaml"
+    recipe.write_text("name: 2020\nmodel: {tau: 1e-3}\nsweep:\n  seed: [0, 1]\n  samples: [5, 6]")
+    assert expand(["samples=7"], False, recipe) == [
+        {"name": "2020", "model.tau": 0.001, "seed": seed, "samples": 7} for seed in (0, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("- a", "must hold"), ("sweep: {seed: 1}", "needs a list"), ("a: [", "not valid YAML")],
+)
+def test_a_faulty_recipe_is_named(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=message) as error:
+        expand([], False, tmp_path / "mine.yaml")
+    assert "mine.yaml" in str(error.value)
+
+
+def test_an_endless_sweep_is_refused():
+    with pytest.raises(InputError, match="limit is 10,000"):
+        expand(["seed=range(101)", "samples=range(1,101)"], True, None)
+
+
+def test_a_users_protocol_builds_on_ours_under_its_own_name(tmp_path):
+    (tmp_path / "protocol").mkdir()
+    text = "defaults: [paper]\nmodel: {width: 7}"
+    (tmp_path / "protocol" / "narrow.yaml").write_text(f"# @package _global_\n{text}")
+    (tmp_path / "protocol" / "headless.yaml").write_text("model: {width: 7}")
+    composer = Composer("config", [tmp_path])
+    run = identify(composer, "protocol=narrow")
+    assert (run.method, run.protocol, run.changes) == ("narrow", "narrow", {})
+    assert (run.config["model"]["width"], run.config["train"]["epochs"]) == (7, 400)
+    with pytest.raises(InputError, match="@package _global_"):
+        identify(composer, "protocol=headless")
+    (tmp_path / "protocol" / "paper.yaml").write_text(text)
+    with pytest.raises(InputError, match="name of a built-in config"):
+        Composer("config", [tmp_path])
