@@ -1,0 +1,55 @@
+"""`mcd predict`: a table's rows, with predictions and intervals beside them."""
+
+import argparse
+import logging
+import sys
+from pathlib import Path
+
+from mcd.files import atomic_writer
+
+from .reading import add_reading_options, check_output, reading_options
+
+logger = logging.getLogger(__name__)
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="mcd predict",
+        usage="mcd predict MODEL FILE [options]",
+        description="Prints your rows as CSV, followed by mean, std, lower, upper, model_std, "
+        "noise_std and outside. If the file has the target, also says how well the model did.",
+    )
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a file that `mcd fit` saved")
+    add("file", type=Path, metavar="FILE", help="a table with the model's input columns")
+    add("--level", type=float, default=0.9, help="of the intervals (default: 0.9)")
+    add("--out", type=Path, metavar="FILE", help="write a .csv or .xlsx file instead of printing")
+    add_reading_options(parser)
+    options = parser.parse_args(arguments)
+    if options.out:
+        check_output(options.out, (".csv", ".xlsx"), options.file, options.model)
+
+    from mcd.errorbars.modelfile import load_model
+    from mcd.errorbars.output import check_xlsx_size, write_csv, write_xlsx
+    from mcd.errorbars.predict import predict_table
+    from mcd.tables.table import read_table
+
+    model = load_model(options.model)
+    table = read_table(options.file, reading_options(options))
+    logger.info(f"Read {table.summary}")
+    if as_workbook := options.out and options.out.suffix.lower() == ".xlsx":
+        check_xlsx_size(table)
+    prediction = predict_table(model, table, options.level)
+    if options.out:
+        with atomic_writer(options.out) as file:
+            (write_xlsx if as_workbook else write_csv)(table, prediction.answers, file)
+        logger.info(f"Saved the predictions as {options.out}.")
+    else:
+        write_csv(table, prediction.answers, sys.stdout.buffer)
+        sys.stdout.flush()
+    if verdict := prediction.verdict:
+        heading = (
+            f"On the {verdict.rows:,} rows with a target (any that trained it will flatter it):"
+        )
+        logger.info("\n".join([heading, *verdict.lines()]))
+    return 0

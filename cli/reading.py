@@ -1,0 +1,40 @@
+"""The options that `mcd fit` and `mcd predict` share."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+
+from mcd.errors import InputError
+from mcd.schema import parse
+from mcd.tables.options import ReadOptions
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the file, where the guess is wrong").add_argument
+    add("--sheet", metavar="NAME", help="a workbook's sheet (default: the largest)")
+    add("--encoding", metavar="NAME", help="such as utf-8, cp1251 or shift_jis")
+    add("--separator", metavar="MARK", help="one character, tab or space")
+    add("--header", type=int, metavar="LINE", help="the header's line, or 0 if there is none")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
+    add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
+    add(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="[COLUMN=]VALUE",
+        help="a value that stands for a gap, such as -999; may be repeated",
+    )
+
+
+def reading_options(options: argparse.Namespace) -> ReadOptions:
+    return parse(ReadOptions, {key.name: getattr(options, key.name) for key in fields(ReadOptions)})
+
+
+def check_output(path: Path, suffixes: tuple[str, ...], *others: Path | None) -> None:
+    """Refuses, before any work, an output that could not be written or would destroy a file."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} must end in {' or '.join(suffixes)}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    if path.resolve() in [other.resolve() for other in others if other]:
+        raise InputError(f"writing {path} would overwrite a file of this command. Name another.")

@@ -1,0 +1,157 @@
+"""From a table to a calibrated model and its verdict."""
+
+import logging
+import shlex
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from joblib import cpu_count
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from tqdm import tqdm
+
+from mcd.errorbars.calibration import Calibration
+from mcd.errorbars.model import Description, TableModel, predict_moments
+from mcd.errorbars.partition import Partition, by_group, by_time, copies
+from mcd.errorbars.verdict import Verdict, compare_with_line
+from mcd.errors import InputError
+from mcd.methods.dropout import MCDropout
+from mcd.predictive import Array
+from mcd.settings import DropoutSettings
+from mcd.tables.columns import Column, guess_kind
+from mcd.tables.encoder import Encoder
+from mcd.tables.examples import Examples
+from mcd.tables.table import Table
+
+logger = logging.getLogger(__name__)
+
+_LINE_CELLS = 2_000_000  # A straight line gains nothing from more.
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """All that a fit needs of a table, so that the table's text can be let go."""
+
+    examples: Examples
+    partition: Partition
+    held_out: str  # how the partition was made, in words
+    names: tuple[str, ...]
+    has_header: bool
+    level: float
+    log_target: bool
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    model: TableModel
+    verdict: Verdict
+    checks: pd.DataFrame  # for each checking row: the model's answers, `target` and `cdf`
+    report: str
+
+
+def plan_fit(
+    table: Table,
+    examples: Examples,
+    *,
+    level: float = 0.9,
+    log_target: bool = False,
+    group: str | None = None,
+    time: str | None = None,
+    seed: int = 0,
+) -> Job:
+    lines = examples.inputs.index
+    if log_target and (examples.y <= 0).any():
+        cells = table.cells[examples.target.name].loc[lines[examples.y <= 0]]
+        raise InputError(f"--log-target needs targets above zero, unlike {table.locate(cells)}.")
+    if group:
+        labels = table.labels(group).loc[lines]
+        _refuse_gaps(table, group, labels == "")
+        groups, distinct = pd.factorize(labels)
+        partition = by_group(groups, level, seed)
+        held_out = f"whole groups, from the {len(distinct):,} in '{table.find(group)}'"
+    elif time:
+        name = table.find(time)
+        if (kind := guess_kind(table, name)) == "category":
+            raise InputError(f"--time needs dates or numbers, and '{name}' holds text.")
+        times = Column(name=name, kind=kind).read(table, name)[1].loc[lines]
+        _refuse_gaps(table, name, times.isna())
+        partition = by_time(times.to_numpy(), level)
+        held_out = f"the latest rows by '{name}'"
+    else:
+        groups = copies(examples.inputs, examples.y)
+        partition = by_group(groups, level, seed)
+        held_out = "rows at random"
+        if repeats := len(groups) - groups.max() - 1:
+            held_out += f", with {repeats:,} repeated rows kept beside their copies"
+        if dated := [column.name for column in examples.columns if column.kind == "date"]:
+            logger.warning(
+                f"Warning: random rows flatter a forecast. To predict later dates, "
+                f"give --time {shlex.quote(dated[0])}"
+            )
+    names = tuple(table.names)
+    return Job(examples, partition, held_out, names, table.has_header, level, log_target, seed)
+
+
+def fit_model(job: Job, settings: DropoutSettings) -> Fit:
+    examples, partition = job.examples, job.partition
+    encoder = Encoder(examples.columns)
+    x = encoder.fit_transform(examples.inputs.iloc[partition.training])
+    description = Description(
+        target=examples.target,
+        log_target=job.log_target,
+        encodings=encoder.encodings_,
+        names=job.names,
+        has_header=job.has_header,
+    )
+    y = description.on_model_scale(examples.y)
+    method = MCDropout(settings, threads=cpu_count())
+    with tqdm(desc="Tuning", total=settings.search.trials, leave=False, disable=None) as bar:
+        method.fit(x, y[partition.training], job.seed, progress=bar.update)
+
+    held = examples.inputs.iloc[partition.calibration]
+    moments = predict_moments(method.fitted, description.encodings, held)
+    calibration = Calibration.learn(moments.standardise(y[partition.calibration]))
+    model = TableModel(description, method.fitted, calibration)
+
+    unseen, target = examples.inputs.iloc[partition.checking], examples.y[partition.checking]
+    moments = model.moments(unseen)
+    checks = model.answers(moments, job.level)
+    checks["target"] = target
+    checks["cdf"] = calibration.cdf(moments.standardise(y[partition.checking]))
+    verdict = Verdict.judge(checks, target, job.level, partition.clusters)
+    line = _straight_line(x, y[partition.training], encoder.transform(unseen), job.log_target)
+    report = [
+        f"Of {len(y):,} rows, {len(partition.training):,} trained the model, "
+        f"{len(partition.calibration):,} calibrated it and {len(target):,} checked it.",
+        f"Held out: {job.held_out}.",
+        "",
+        f"On the {len(target):,} checking rows, in the units of '{examples.target.name}':",
+        *verdict.lines(),
+        compare_with_line(checks["mean"].to_numpy(), line, target, partition.clusters),
+    ]
+    if examples.y.min() > 0 and (checks["lower"] < 0).mean() > 0.01:
+        logger.warning(
+            "Warning: the target is always above zero, yet some lower bounds are not. "
+            "--log-target keeps them positive."
+        )
+    return Fit(model, verdict, checks, "\n".join(report))
+
+
+def _refuse_gaps(table: Table, column: str, gaps: pd.Series) -> None:
+    if gaps.any():
+        raise InputError(
+            f"'{table.find(column)}' decides which rows are held out, "
+            f"and it is missing on line {gaps.idxmax()} of {table.path}."
+        )
+
+
+def _straight_line(x: Array, y: Array, unseen: Array, log_target: bool) -> Array:
+    every = slice(None, None, 1 + x.size // _LINE_CELLS)
+    ridge = RidgeCV(alphas=np.logspace(-6, 3, 10))
+    line = make_pipeline(StandardScaler(), ridge).fit(x[every], y[every])
+    mean: Array = line.predict(unseen)
+    # best_score_ is minus the leave-one-out squared error.
+    return np.exp(np.minimum(mean - ridge.best_score_ / 2, 200)) if log_target else mean

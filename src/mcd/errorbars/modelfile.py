@@ -1,0 +1,76 @@
+"""The model file: a zip of NumPy arrays and one JSON description. Nothing in it is pickled."""
+
+import dataclasses
+import io
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcd import __version__
+from mcd.errorbars.calibration import Calibration
+from mcd.errorbars.model import Description, TableModel
+from mcd.errors import InputError
+from mcd.files import atomic_writer
+from mcd.methods.fitted import FittedDropout
+from mcd.schema import parse
+
+VERSION = 1
+_MANIFEST = "mcd-model.json"
+_NETWORK = "network/"
+_MAX_BYTES = 500_000_000
+
+
+def save_model(model: TableModel, path: Path) -> None:
+    manifest = {"version": VERSION, "written_by": __version__}
+    text = json.dumps(manifest | {"description": dataclasses.asdict(model.description)}, indent=1)
+    arrays = {_NETWORK + name: array for name, array in model.network.to_arrays().items()}
+    with atomic_writer(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
+        for name, array in (arrays | {"calibration": model.calibration.scores}).items():
+            with archive.open(f"{name}.npy", "w") as entry:
+                np.save(entry, array, allow_pickle=False)
+
+
+def load_model(path: Path) -> TableModel:
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                manifest = _manifest(archive)
+                if manifest["version"] <= VERSION:
+                    return _unpack(archive, parse(Description, manifest["description"]))
+        # Between them, zipfile, zlib, JSON and NumPy raise nearly every kind of error on damage.
+        except Exception as error:
+            raise InputError(
+                f"{path} is damaged, or is not a model that `mcd fit` wrote ({error})."
+            ) from None
+    raise InputError(
+        f"{path} is a version {manifest['version']} model from a newer mcd, and this one reads "
+        f"version {VERSION}. Upgrade mc-dropout, or fit the model again."
+    )
+
+
+def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+    if sum(entry.file_size for entry in archive.infolist()) > _MAX_BYTES:
+        raise ValueError(f"it unpacks to more than {_MAX_BYTES // 10**6} MB")
+    return dict(json.loads(archive.read(_MANIFEST)))
+
+
+def _unpack(archive: zipfile.ZipFile, description: Description) -> TableModel:
+    # Each entry is read whole, which is what makes zipfile test its checksum.
+    arrays = {
+        name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+        for name in archive.namelist()
+        if name != _MANIFEST
+    }
+    scores = arrays.pop("calibration")
+    if scores.ndim != 1 or not len(scores) or not np.isfinite(scores).all():
+        raise ValueError("its calibration is not a list of numbers")
+    network = FittedDropout.from_arrays(
+        {name.removeprefix(_NETWORK): array for name, array in arrays.items()}
+    )
+    # A network that does not suit the columns is refused now, not in the middle of the output.
+    network.predict(np.zeros((1, sum(encoding.width for encoding in description.encodings))))
+    return TableModel(description, network, Calibration.learn(scores))
