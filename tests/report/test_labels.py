@@ -38,7 +38,7 @@ def test_a_sweep_is_labelled_by_its_key_and_not_by_what_follows_from_it(paper):
 
 def test_unchanged_runs_stay_one_column_beside_changed_ones(paper):
     runs = [paper(dataset, **given) for dataset in PUBLISHED for given in ({}, {"dropout": 0.2})]
-    assert labels(*runs) == ["model.dropout=default", "model.dropout=0.2"] * 2
+    assert labels(*runs) == ["", "model.dropout=0.2"] * 2
 
 
 def test_a_change_on_one_dataset_does_not_hide_in_the_column_of_another(paper):
@@ -56,6 +56,12 @@ def test_seed_and_version_show_only_when_they_are_needed(paper):
 def test_protocols_under_one_name_are_told_by_protocol(make_run):
     runs = [make_run(method="mine", protocol=name, config={"epochs": name}) for name in "ab"]
     assert labels(*runs) == ["protocol=a", "protocol=b"]
+
+
+def test_a_second_try_on_one_dataset_leaves_the_others_in_one_column(make_run):
+    tries = [("boston", "a"), ("boston", "b"), ("wine", "c"), ("yacht", "d")]
+    runs = [make_run(dataset, config={"predictions": digest}) for dataset, digest in tries]
+    assert labels(*runs) == ["predictions=a", "predictions=b", "", ""]
 
 
 def test_runs_that_differ_in_no_setting_still_get_their_own_labels(make_run):

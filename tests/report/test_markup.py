@@ -35,6 +35,7 @@ def test_latex_compiles_with_awkward_names(write_run, compile_latex):
 
 def test_wide_and_long_latex_tables_fit_the_page(write_run, compile_latex):
     for dataset in ("boston", "concrete", "kin8nm", "naval", "yacht"):
+        write_run([2.31, 2.32], dataset=dataset, method="strong")
         write_run([0.0051, 0.0052], dataset=dataset, method="paper")
         write_run([0.0011, 0.0012], dataset=dataset)
     assert "0.005467 ± 0.000072" in compile_latex("--published", "all")

@@ -79,11 +79,20 @@ def test_a_sweep_is_in_numeric_order_and_one_run_of_it_can_be_chosen(mcd, write_
     assert "Protocol: bayesopt with model.width=20." in done.out
 
 
+def test_a_caption_names_only_the_changes_that_a_sweep_shares(mcd, write_run):
+    for rate in (0.1, 0.2):
+        changes = {"model.dropout": rate, "model.input_dropout": rate, "samples": 9}
+        write_run([1.0, None], method="paper", changes=changes)
+    caption = mcd("report", "runs").out.splitlines()[-1]
+    assert "Protocol: paper with samples=9. The τ of paper is from the author's search" in caption
+    assert "Missing splits: 1 in 2 runs." in caption
+
+
 def test_missing_splits_and_runs_that_are_not_comparable_are_marked(mcd, write_run):
     write_run([1.0, None, 3.0, None, None], method="quick", comparable=False)
     done = mcd("report", "runs")
     assert cells_of(done)[1][1] == "2.00 ± 0.71 (2 of 5) ‡"
-    assert "Missing splits (boston, quick: 1, 3-4)." in done.out
+    assert "Missing splits: 1, 3-4 in boston quick." in done.out
     assert "‡ Not comparable" in done.out
     (row,) = rows_of(mcd("report", "runs", "--format", "csv"))
     assert (row["splits"], row["missing_splits"], row["comparable"]) == ("2", "1 3 4", "False")

@@ -12,7 +12,6 @@ from mcd.report.results import Result
 QUOTED = "†"
 NOT_COMPARABLE = "‡"
 OTHER_SPLITS = "§"
-_MOST_NAMED = 6
 _FIXED_TAU = ("paper", "paper-long", "paper-deep")
 
 PLUS_MINUS = "Means over splits; ± is the standard error."
@@ -55,19 +54,23 @@ def splits(results: Sequence[Result]) -> str:
     usual, *rare = sorted(counts, key=lambda count: -len(counts[count]))
     exceptions = "; ".join(f"{count} for {', '.join(counts[count])}" for count in rare)
     phrase = f"{usual} split{'s' * (usual != '1')}" + (f" ({exceptions})" if rare else "")
-    return PLUS_MINUS.replace("splits", phrase)
+    return PLUS_MINUS.replace("splits", "up to " * any(r.missing for r in results) + phrase)
 
 
 def protocols(results: Sequence[Result]) -> str:
-    """Each method's protocol, and the changes to it that its label does not show."""
-
-    def protocol(result: Result) -> str:
-        run = result.run
-        unshown = {key: value for key, value in run.changes.items() if key not in result.telling}
-        name = "" if run.method == run.protocol else f" (as {run.method})"
-        return run.protocol + (f" with {spell(unshown)}" if unshown else "") + name
-
-    described = dict.fromkeys(map(protocol, results))
+    """Each method's protocol and the changes that all its runs share. Labels show the others."""
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.run.method, result.run.protocol].append(result)
+    described = []
+    for (method, protocol), (first, *others) in groups.items():
+        shared = {
+            key: value
+            for key, value in first.run.changes.items()
+            if all((key, value) in other.run.changes.items() for other in others)
+        }
+        changes = f" with {spell(shared)}" if shared else ""
+        described.append(protocol + changes + ("" if method == protocol else f" (as {method})"))
     return f"Protocol{'s' * (len(described) > 1)}: {'; '.join(described)}."
 
 
@@ -76,11 +79,13 @@ def warnings(results: Sequence[Result]) -> list[str]:
     if not all(result.run.comparable for result in results):
         reason = "a shortened or changed protocol"
         notes.append(f"{NOT_COMPARABLE} Not comparable with published figures: {reason}.")
-    if partial := [result for result in results if result.missing]:
-        gaps = [f"{r.run.dataset}, {r.label}: {_ranges(r.missing)}" for r in partial[:_MOST_NAMED]]
-        more = [f"and in {len(partial) - len(gaps)} more"] * (len(partial) > len(gaps))
-        notes.append(f"Missing splits ({'; '.join(gaps + more)}).")
-    return notes
+    lacking = _grouped((_ranges(r.missing), f"{r.run.dataset} {r.label}") for r in results)
+    gaps = [
+        f"{ranges} in {names[0] if len(names) == 1 else f'{len(names)} runs'}"
+        for ranges, names in lacking.items()
+        if ranges
+    ]
+    return [*notes, f"Missing splits: {'; '.join(gaps)}."] if gaps else notes
 
 
 def borrowed_tau(results: Sequence[Result]) -> list[str]:

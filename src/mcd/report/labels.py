@@ -1,6 +1,7 @@
 """Tells apart runs of one name by the fewest settings that do it."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,13 +9,19 @@ from typing import Any
 from mcd.benchmark.records import Run
 from mcd.schema import flatten
 
-# Shown for a setting that a protocol gives a different value on each dataset.
-_PROTOCOLS_OWN = "default"
+# Stands for a setting that has its own value on each dataset, and is left out of a label.
+_DEFAULT = "(default)"
 
 
 def spell(settings: Mapping[str, Any]) -> str:
     """As they would be typed after `mcd run`."""
-    return " ".join(f"{key}={spell_value(value)}" for key, value in settings.items())
+    given = {key: value for key, value in settings.items() if value != _DEFAULT}
+    return " ".join(f"{key}={spell_value(value)}" for key, value in given.items())
+
+
+def value_order(value: Any) -> tuple[float, str]:
+    """Numbers by size, so that a width of 100 follows one of 20, and words before them."""
+    return (value, "") if isinstance(value, int | float) else (-math.inf, spell_value(value))
 
 
 def telling_settings(runs: Sequence[Run]) -> list[dict[str, Any]]:
@@ -61,12 +68,17 @@ def _settings(run: Run) -> dict[str, Any]:
 def _shown_values(
     key: str, runs: Sequence[Run], settings: Sequence[Mapping[str, Any]]
 ) -> list[Any]:
-    """The key's values or, if that makes fewer columns, only those that the user changed."""
+    """The key's values or, if that makes fewer columns, only those that are not a dataset's own."""
     values = [own.get(key) for own in settings]
-    if not any(key in run.changes for run in runs):
-        return values
-    changes = [run.changes.get(key, _PROTOCOLS_OWN) for run in runs]
-    return min(values, changes, key=lambda column: len(set(map(spell_value, column))))
+    if any(key in run.changes for run in runs):
+        sparse = [run.changes.get(key, _DEFAULT) for run in runs]
+    else:
+        seen = defaultdict(set)
+        for run, value in zip(runs, values, strict=True):
+            seen[run.dataset].add(spell_value(value))
+        contested = (len(seen[run.dataset]) > 1 for run in runs)
+        sparse = [v if shown else _DEFAULT for v, shown in zip(values, contested, strict=True)]
+    return min(values, sparse, key=lambda column: len(set(map(spell_value, column))))
 
 
 def _fit_one_column(runs: Sequence[Run], settings: Sequence[Mapping[str, str]]) -> bool:

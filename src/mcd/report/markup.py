@@ -9,7 +9,7 @@ from mcd.report.tables import Cell, Table
 # An underscore inside a word is inert in Markdown, and keys such as weight_decay read better bare.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~$#]|&(?=\S)|(?<![^\W_])_|_(?![^\W_])")
 
-_LINE_CHARACTERS = 84  # of small type, across the narrowest common page
+_LINE_CHARACTERS = 77  # of small type, across the narrowest common page
 _PAGE_LINES = 46
 _FLOATS_AT_ONCE = 10  # LaTeX stops when too many wait for a place
 
@@ -48,10 +48,12 @@ def _latex_floats(table: Table) -> Iterator[list[str]]:
     """Too wide a table is folded into blocks of columns, and too long a one is continued."""
     header, *body = table.rows
     blocks = list(_column_blocks(table.rows))
-    room = _PAGE_LINES - 2 - round(1.4 * len(table.caption) / _LINE_CHARACTERS)
+    room = _PAGE_LINES - 2 - round(1.3 * len(table.caption) / _LINE_CHARACTERS)
     step = max(1, room // len(blocks) - 3)  # a block's header and rules take three lines
+    titled = table.caption.startswith(f"{table.title}:")
+    whole = table.caption if titled else f"{table.title}. {table.caption}"
     for start in range(0, len(body), step):
-        caption = f"{table.title}, continued." if start else f"{table.title}. {table.caption}"
+        caption = f"{table.title}, continued." if start else whole
         lines = [r"\begin{table}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
         lines.append(rf"\caption{{{_latex_text(caption)}}}")
         for block in blocks:

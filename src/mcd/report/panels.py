@@ -13,7 +13,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 from mcd.predictive import Array
 from mcd.report import captions, plots
 from mcd.report.estimates import Estimate
-from mcd.report.labels import spell_value
+from mcd.report.labels import spell_value, value_order
 from mcd.report.measures import describe, rmse_after_dropping
 from mcd.report.published import Quote
 from mcd.report.results import Outcome, Result
@@ -127,12 +127,11 @@ def landscape(ax: Axes, result: Result) -> None:
 def sweep(
     ax: Axes, lines: Mapping[str, Sequence[Result]], key: str, metric: str, styles: Styles
 ) -> None:
-    values = [result.telling[key] for line in lines.values() for result in line]
-    numeric = all(type(value) in (int, float) for value in values)
+    values = sorted((r.telling[key] for line in lines.values() for r in line), key=value_order)
     place = {spell_value(value): value for value in values}
-    if not numeric:
+    if not all(type(value) in (int, float) and value > 0 for value in values):
         place = {text: index for index, text in enumerate(place)}
-    elif 0 < 8 * min(values) <= max(values):
+    elif values[-1] >= 8 * values[0]:
         ax.set_xscale("log")
     for label, line in lines.items():
         estimates = [Estimate.of(result.by_split(metric).values()) for result in line]

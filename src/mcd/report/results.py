@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from mcd.benchmark.records import PATTERN, DamagedRecord, Run, read_record
 from mcd.errors import InputError
 from mcd.predictive import Array
 from mcd.report.estimates import Estimate
-from mcd.report.labels import spell, telling_settings
+from mcd.report.labels import spell, telling_settings, value_order
 from mcd.report.measures import measure
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Result:
 
     @property
     def label(self) -> str:
-        return f"{self.run.method} {spell(self.telling)}" if self.telling else self.run.method
+        return f"{self.run.method} {spell(self.telling)}".removesuffix(" ")
 
     @property
     def missing(self) -> list[int]:
@@ -105,7 +105,10 @@ def labelled(results: Iterable[Result]) -> list[Result]:
         for group in namesakes.values()
         for result, telling in zip(group, telling_settings([r.run for r in group]), strict=True)
     ]
-    return sorted(relabelled, key=lambda r: (r.run.method, _order(r.telling), r.run.dataset))
+    return sorted(
+        relabelled,
+        key=lambda r: (r.run.method, [*map(value_order, r.telling.values())], r.run.dataset),
+    )
 
 
 def _read(path: Path) -> tuple[Run, Outcome]:
@@ -117,11 +120,3 @@ def _read(path: Path) -> tuple[Run, Outcome]:
     return record.run, Outcome(
         record.split, values, rows, record.chosen, record.trials, record.on_edge
     )
-
-
-def _order(settings: Mapping[str, Any]) -> list[tuple[float, str]]:
-    """Numbers by size, so that a width of 100 follows one of 20, and words before them."""
-    return [
-        (value, "") if isinstance(value, int | float) else (-np.inf, str(value))
-        for value in settings.values()
-    ]
