@@ -65,7 +65,9 @@ class Trainer:
             weight_decay=values.describe(len(y))["weight_decay"],
         )
         engine = load_engine(self.engine, self.settings.device)
-        sampling_seed, *seeds = np.random.SeedSequence(self.seed).generate_state(1 + members).tolist()
+        sampling_seed, *seeds = (
+            np.random.SeedSequence(self.seed).generate_state(1 + members).tolist()
+        )
 
         def train_member(seed: int) -> Network:
             start = Network(

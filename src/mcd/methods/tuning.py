@@ -42,7 +42,9 @@ def open_ranges(settings: DropoutSettings) -> dict[str, Sequence[float]]:
         needed = ["dropout", "tau"]  # the length-scale then gives the weight decay
     for name in needed:
         if getattr(model, name) is None and name not in ranges:
-            raise InputError(f"these settings need a value for model.{name} or search.{key}.{name}.")
+            raise InputError(
+                f"these settings need a value for model.{name} or search.{key}.{name}."
+            )
     if model.noise == "input" and "tau" in ranges:
         raise InputError(f"model.noise=input learns the noise, so search.{key}.tau must be null.")
     return ranges

@@ -2,7 +2,7 @@
 
 A vector runs along the batch, one row (or pass) in each lane, so a layer's values are a matrix of
 [units, lanes]. Its first line is constant 1, which makes the biases the first line of the weights.
-Kernels take four units at a time; the units that pad a layer have zero weights, and keep them.
+Kernels take several units at a time; the units that pad a layer have zero weights, and keep them.
 """
 
 from dataclasses import replace
@@ -14,7 +14,8 @@ from numba import carray
 from numpy.typing import NDArray
 
 from mcd.engines import FUSED_ACTIVATIONS
-from mcd.engines.fused.simd import LANES, address, inline
+from mcd.engines.fused.processor import LANES
+from mcd.engines.fused.simd import address, inline
 from mcd.engines.interface import Floats, Network
 
 Ints = NDArray[np.int32]
@@ -74,15 +75,18 @@ def matrix_of(space: Workspace, kind: int, index: int) -> Floats:
     """The weights, or their gradients, from layer `index` to the next."""
     start, stop = space.first_weight[index], space.first_weight[index + 1]
     lines = space.first_line[index + 1] - space.first_line[index]
-    matrix: Floats = carray(address(space.parameters, kind, start), (lines, (stop - start) // lines))
+    matrix: Floats = carray(
+        address(space.parameters, kind, start), (lines, (stop - start) // lines)
+    )
     return matrix
 
 
 def pack(network: Network, lanes: int) -> Workspace:
     sizes = network.sizes
-    # The constant line, whole quads of units, and one spare, as gradients take lines in pairs.
-    heights = [2 + round_up(size, 4) for size in sizes]
-    widths = [round_up(size, 4) for size in sizes[1:]]
+    # Products take units five at a time. Gradients take four, against three lines below.
+    padded = [max(round_up(size, 5), round_up(size, 4)) for size in sizes]
+    heights = [round_up(1 + size, 3) for size in padded]
+    widths = padded[1:]
     if sizes[-1] == 1:
         widths[-1] = 1
     first_line = np.cumsum([0, *heights])

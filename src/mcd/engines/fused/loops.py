@@ -23,8 +23,8 @@ from mcd.engines.fused.layout import (
 from mcd.engines.fused.losses import loss_gradient
 from mcd.engines.fused.masks import as_key, draw_unit_keys, next_bits
 from mcd.engines.fused.passes import backward, forward
+from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
-    LANES,
     OPTIONS,
     Function,
     Vector,
@@ -98,14 +98,16 @@ def _draw_batch(
         here = np.uint64(start + lane)
         there = here + ((bits >> np.uint64(32)) * (np.uint64(len(x)) - here) >> np.uint64(32))
         order[here], order[there] = order[there], order[here]
+    rows = order[start : start + count]
     for lane in range(count):
-        row = np.uint64(order[np.uint64(start + lane)])
-        space.batch[TARGET, lane], space.batch[SHARE, lane] = y[row], 1 / count
-        for column in range(x.shape[1]):
-            space.values[1 + column, lane] = x[row, column]
+        space.batch[TARGET, lane], space.batch[SHARE, lane] = y[np.uint32(rows[lane])], 1 / count
+    for column in range(x.shape[1]):
+        for lane in range(count):
+            space.values[1 + column, lane] = x[np.uint32(rows[lane]), column]
     for lane in range(count, lanes):
-        space.batch[SHARE, np.uint64(lane)] = 0
-        space.values[1 : 1 + x.shape[1], lane] = 0
+        space.batch[SHARE, lane] = 0
+        for column in range(x.shape[1]):
+            space.values[1 + column, lane] = 0
     return state
 
 
@@ -118,17 +120,19 @@ def _flushed(values: Vector, tiny: float) -> Vector:
 @kernel
 def _adam(parameters: Floats, rate: float, second_correction: float) -> None:
     first, second = ADAM_BETAS
-    step, epsilon = splat(rate * second_correction), splat(ADAM_EPSILON * second_correction)
+    # Two short loops overlap their iterations far better than one long one.
     for at in range(0, parameters.shape[1], LANES):
-        weight = load(parameters, WEIGHT, at)
-        gradient = fma(load(parameters, DECAY, at), weight, load(parameters, GRADIENT, at))
-        gradient = _flushed(gradient, 1e-16)
-        momentum = fma(load(parameters, MOMENTUM, at), first, gradient * (1 - first))
-        squares = fma(load(parameters, SQUARES, at), second, gradient * gradient * (1 - second))
-        weight = weight - step * momentum / (sqrt(squares) + epsilon)
-        store(parameters, WEIGHT, at, _flushed(weight, 1e-12))
+        decay, weight = load(parameters, DECAY, at), load(parameters, WEIGHT, at)
+        gradient = fma(decay, weight, load(parameters, GRADIENT, at))
+        momentum = fma(gradient, 1 - first, load(parameters, MOMENTUM, at) * first)
+        faded = fma(load(parameters, SQUARES, at), second, 1e-32)  # never denormal
         store(parameters, MOMENTUM, at, _flushed(momentum, 1e-24))
-        store(parameters, SQUARES, at, _flushed(squares, 1e-36))
+        store(parameters, SQUARES, at, fma(gradient * (1 - second), gradient, faded))
+    step, epsilon = splat(-rate * second_correction), splat(ADAM_EPSILON * second_correction)
+    for at in range(0, parameters.shape[1], LANES):
+        direction = load(parameters, MOMENTUM, at) / (sqrt(load(parameters, SQUARES, at)) + epsilon)
+        weight = fma(step, direction, load(parameters, WEIGHT, at))
+        store(parameters, WEIGHT, at, _flushed(weight, 1e-12))
 
 
 @_cached

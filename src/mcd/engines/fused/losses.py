@@ -1,8 +1,8 @@
 """The gradients of `torch_engine.row_losses`, written over the outputs."""
 
 from mcd.engines.fused.layout import SHARE, TARGET, Layer, Workspace, layer_of
+from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
-    LANES,
     Vector,
     exp_negative,
     inline,

@@ -17,8 +17,8 @@ from mcd.engines.fused.products import (
     lone_output_backward,
     weight_gradients,
 )
+from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
-    LANES,
     Vector,
     absolute,
     exp_negative,

@@ -1,64 +1,32 @@
 """The matrix products of the forward and backward passes.
 
-Each keeps a tile of eight vectors in registers, as two quads: enough to hide the latency of two
-FMA units, and few enough for AVX2's sixteen registers. `finish(layer, line, lane, sums)` is
-inlined, and stores each vector while it is still in its register.
+Each keeps a tile of ten or twelve sums in registers: enough to keep two FMA units busy, and few
+enough for AVX2's sixteen registers. `finish(layer, line, lane, sums)` is inlined, and works on each
+vector while it is still in its register.
 """
 
 from collections.abc import Callable
 
 from mcd.engines.fused.layout import STRIP, Layer
+from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
-    LANES,
     Vector,
+    add_products,
     broadcast,
     fma,
-    inline,
     kernel,
     load,
+    several,
     splat,
     store,
     store_sums,
 )
 from mcd.engines.interface import Floats
 
-Quad = tuple[Vector, Vector, Vector, Vector]
 Finish = Callable[[Layer, int, int, Vector], None]
 
-
-@inline
-def _zeros() -> Quad:
-    return splat(0.0), splat(0.0), splat(0.0), splat(0.0)
-
-
-@inline
-def _load_four(values: Floats, line: int, lane: int) -> Quad:
-    return (
-        load(values, line, lane),
-        load(values, line + 1, lane),
-        load(values, line + 2, lane),
-        load(values, line + 3, lane),
-    )
-
-
-@inline
-def _broadcast_four(weights: Floats, line: int, column: int, down: int, across: int) -> Quad:
-    return (
-        broadcast(weights, line, column),
-        broadcast(weights, line + down, column + across),
-        broadcast(weights, line + 2 * down, column + 2 * across),
-        broadcast(weights, line + 3 * down, column + 3 * across),
-    )
-
-
-@inline
-def _add_products(sums: Quad, quad: Quad, factor: Vector) -> Quad:
-    return (
-        fma(quad[0], factor, sums[0]),
-        fma(quad[1], factor, sums[1]),
-        fma(quad[2], factor, sums[2]),
-        fma(quad[3], factor, sums[3]),
-    )
+_load_three, _load_four = several(load, 3), several(load, 4)
+_broadcast_four, _broadcast_five = several(broadcast, 4), several(broadcast, 5)
 
 
 def layer_product(finish: Finish, backward: bool) -> Callable[[Layer, Floats, Layer, int], None]:
@@ -69,17 +37,21 @@ def layer_product(finish: Finish, backward: bool) -> Callable[[Layer, Floats, La
 
     @kernel
     def product(source: Layer, weights: Floats, target: Layer, lanes: int) -> None:
+        zero = splat(0.0)
         for lane in range(0, lanes, STRIP):
-            for unit in range(0, target.size, 4):
-                left = right = _zeros() if backward else _broadcast_four(weights, 0, unit, 0, 1)
+            for unit in range(0, target.size, 5):
+                if backward:
+                    left = right = zero, zero, zero, zero, zero
+                else:
+                    left = right = _broadcast_five(weights, 0, unit, 0, 1)
                 for other in range(source.size):
                     if backward:
-                        four = _broadcast_four(weights, 1 + unit, other, 1, 0)
+                        five = _broadcast_five(weights, 1 + unit, other, 1, 0)
                     else:
-                        four = _broadcast_four(weights, 1 + other, unit, 0, 1)
-                    left = _add_products(left, four, load(source.values, 1 + other, lane))
-                    right = _add_products(right, four, load(source.values, 1 + other, lane + LANES))
-                for offset in range(4):
+                        five = _broadcast_five(weights, 1 + other, unit, 0, 1)
+                    left = add_products(left, five, load(source.values, 1 + other, lane))
+                    right = add_products(right, five, load(source.values, 1 + other, lane + LANES))
+                for offset in range(5):
                     finish(target, 1 + unit + offset, lane, left[offset])
                     finish(target, 1 + unit + offset, lane + LANES, right[offset])
 
@@ -90,17 +62,19 @@ def layer_product(finish: Finish, backward: bool) -> Callable[[Layer, Floats, La
 def weight_gradients(below: Layer, above: Layer, gradients: Floats, lanes: int) -> None:
     """gradients[i, j] = the sum over lanes of below's value i times above's gradient j"""
     for unit in range(0, above.size, 4):
-        for line in range(0, 1 + below.size, 2):
-            upper = lower = _zeros()
+        for line in range(0, 1 + below.size, 3):
+            a = b = c = d = splat(0.0), splat(0.0), splat(0.0)
             for lane in range(0, lanes, LANES):
-                four = _load_four(above.values, 1 + unit, lane)
-                upper = _add_products(upper, four, load(below.values, line, lane))
-                lower = _add_products(lower, four, load(below.values, line + 1, lane))
-            store_sums(gradients, line, unit, upper)
-            store_sums(gradients, line + 1, unit, lower)
+                three = _load_three(below.values, line, lane, 1, 0)
+                a = add_products(a, three, load(above.values, unit + 1, lane))
+                b = add_products(b, three, load(above.values, unit + 2, lane))
+                c = add_products(c, three, load(above.values, unit + 3, lane))
+                d = add_products(d, three, load(above.values, unit + 4, lane))
+            for at in range(3):
+                store_sums(gradients, line + at, unit, (a[at], b[at], c[at], d[at]))
 
 
-# A lone output padded to a quad would add half to the paper's network, so it has its own kernels.
+# A lone output padded to a tile would add half to the paper's network, so it has its own kernels.
 
 
 @kernel
@@ -108,7 +82,7 @@ def lone_output(hidden: Layer, weights: Floats, output: Layer, lanes: int) -> No
     for lane in range(0, lanes, LANES):
         a, b, c, d = broadcast(weights, 0, 0), splat(0.0), splat(0.0), splat(0.0)
         for line in range(1, 1 + hidden.size, 4):
-            values = _load_four(hidden.values, line, lane)
+            values = _load_four(hidden.values, line, lane, 1, 0)
             four = _broadcast_four(weights, line, 0, 1, 0)
             a, b = fma(values[0], four[0], a), fma(values[1], four[1], b)
             c, d = fma(values[2], four[2], c), fma(values[3], four[3], d)
@@ -120,16 +94,15 @@ def lone_output_backward(finish: Finish) -> Callable[[Layer, Floats, Floats, Lay
 
     @kernel
     def sweep(hidden: Layer, weights: Floats, gradients: Floats, output: Layer, lanes: int) -> None:
-        total = splat(0.0)
+        total = zero = splat(0.0)
         for lane in range(0, lanes, LANES):
             total = total + load(output.values, 1, lane)
-        # The first sum is the bias's gradient; the units' overwrite the other three.
-        store_sums(gradients, 0, 0, (total, total, total, total))
+        store_sums(gradients, 0, 0, (total, zero, zero, zero))  # the bias's
         for line in range(1, 1 + hidden.size, 4):
-            sums, four = _zeros(), _broadcast_four(weights, line, 0, 1, 0)
+            sums, four = (zero, zero, zero, zero), _broadcast_four(weights, line, 0, 1, 0)
             for lane in range(0, lanes, LANES):
                 error = load(output.values, 1, lane)
-                sums = _add_products(sums, _load_four(hidden.values, line, lane), error)
+                sums = add_products(sums, _load_four(hidden.values, line, lane, 1, 0), error)
                 for offset in range(4):
                     finish(hidden, line + offset, lane, four[offset] * error)
             store_sums(gradients, line, 0, sums)

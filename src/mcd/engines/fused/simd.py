@@ -12,14 +12,12 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, overload, register_model
+
+from mcd.engines.fused.processor import LANES
 
 Vector = Any  # LANES numbers in one register; exists only inside compiled code
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
-LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
 
 OPTIONS = {"nogil": True, "error_model": "numpy"}
 _INNER = {**OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -105,6 +103,38 @@ def broadcast(_: Any, matrix: Any, row: Any, column: Any) -> Any:
         return _splat(builder, builder.load(_cell(context, builder, signature, arguments)))
 
     return _VECTOR_OF[matrix.dtype](matrix, types.intp, types.intp), generate
+
+
+def several(read: Any, count: int) -> Any:
+    """`load` or `broadcast` for a tuple of cells, each `down` rows and `across` columns on."""
+
+    @intrinsic
+    def read_several(_: Any, matrix: Any, row: Any, column: Any, down: Any, across: Any) -> Any:
+        one, generate_one = read.__wrapped__(None, matrix, row, column)
+
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            matrix, row, column, down, across = arguments
+            vectors = []
+            for _ in range(count):
+                vectors.append(generate_one(context, builder, one, (matrix, row, column)))
+                row, column = builder.add(row, down), builder.add(column, across)
+            return context.make_tuple(builder, signature.return_type, vectors)
+
+        return types.UniTuple(_FLOATS, count)(matrix, *[types.intp] * 4), generate
+
+    return read_several
+
+
+@intrinsic
+def add_products(_: Any, sums: Any, vectors: Any, factor: Any) -> Any:
+    """sums[i] + vectors[i] * factor, for tuples of any length"""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        pairs = zip(*(cgutils.unpack_tuple(builder, part) for part in arguments[:2]), strict=True)
+        totals = [_call(builder, "fmuladd", vector, arguments[2], total) for total, vector in pairs]
+        return context.make_tuple(builder, sums, totals)
+
+    return sums(sums, vectors, factor), generate
 
 
 @intrinsic

@@ -1,0 +1,7 @@
+"""How many floats fit a register of the processor that numba compiles for."""
+
+from numba.core.registry import cpu_target
+
+# Asking numba, rather than the processor, respects NUMBA_CPU_NAME and NUMBA_CPU_FEATURES.
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
+LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
