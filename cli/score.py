@@ -7,6 +7,7 @@ from pathlib import Path
 from mcd.datasets.load import load_dataset
 
 from .datasets import add_keys_argument, dataset_settings
+from .reading import add_reading_options, reading_options
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ def main(arguments: list[str]) -> int:
     from mcd.report.summary import run_summary
 
     dataset = load_dataset(dataset_settings(options.dataset, options.keys))
-    predictions = read_predictions(options.predictions)
+    predictions = read_predictions(options.predictions, reading_options(options))
     name = options.name or options.predictions.stem
     records = score_predictions(dataset, predictions, name, options.partial)
     paths = [write_record(record, options.out) for record in records]
@@ -56,4 +57,5 @@ def _parser() -> argparse.ArgumentParser:
         "--out", type=Path, default=Path("runs"), metavar="DIR", help="for records (default: runs)"
     )
     parser.add_argument("--partial", action="store_true", help="accept a file that lacks splits")
+    add_reading_options(parser)
     return parser

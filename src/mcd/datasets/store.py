@@ -65,12 +65,13 @@ def _fetch(settings: PublishedSettings, folder: str) -> Path:
         fetched = pooch.retrieve(settings.url, settings.sha256, path=folder, downloader=downloader)
         if _is_zipped(settings):
             fetched = max(pooch.Unzip()(fetched, "download", None), key=os.path.getsize)
-    except requests.HTTPError as error:
-        raise _missing(settings, f"the server answered {error.response.status_code}") from None
     except (requests.ConnectionError, requests.Timeout):
         raise _missing(settings, "its server cannot be reached") from None
     except requests.RequestException as error:
-        raise _missing(settings, f"the download failed ({type(error).__name__})") from None
+        reason = "the download failed"
+        if error.response is not None:
+            reason = f"the server answered {error.response.status_code}"
+        raise _missing(settings, reason) from None
     except (ValueError, BadZipFile):
         raise _missing(settings, "the download failed its checksum") from None
     return Path(fetched)

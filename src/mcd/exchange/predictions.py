@@ -16,22 +16,29 @@ COLUMNS = ("split", "row", "mean", "std")
 def read_predictions(path: Path, options: ReadOptions | None = None) -> pd.DataFrame:
     """The four `COLUMNS`: two of whole numbers, a finite mean and a deviation above zero."""
     table = read_table(path, options)
-    if lacking := [column for column in COLUMNS if not table.match(column)]:
-        found = f"has {', '.join(table.names[:10])}" if table.has_header else "has no header"
-        raise InputError(
-            f"{path} lacks the column '{lacking[0]}'. It needs {','.join(COLUMNS)}, and {found}."
-        )
-    values = {column: table.numbers(column) for column in COLUMNS}
-    for column in COLUMNS:
-        _require(table, column, np.isfinite(values[column]), "is no number; every line needs one")
-    for column in ("split", "row"):
-        is_count = (values[column] % 1 == 0) & (np.abs(values[column]) < 2**53)
-        _require(table, column, is_count, f"is no {column} number")
-    _require(table, "std", values["std"] > 0, "is not above zero, as a standard deviation must be")
-    return pd.DataFrame(values).astype({"split": int, "row": int})
+    names = [_find(table, column) for column in COLUMNS]
+    values = {name: table.numbers(name) for name in names}
+    split, row, _, std = names
+    for name in names:
+        _require(table, name, np.isfinite(values[name]), "is no number; every line needs one")
+    for name in (split, row):
+        is_whole = (values[name] % 1 == 0) & (np.abs(values[name]) < 2**53)
+        _require(table, name, is_whole, "cannot number a split or a row")
+    _require(table, std, values[std] > 0, "is not above zero, as a standard deviation must be")
+    return pd.DataFrame(values).set_axis(COLUMNS, axis=1).astype({"split": int, "row": int})
 
 
-def _require(table: Table, column: str, holds: NDArray[np.bool_], complaint: str) -> None:
-    if len(wrong := table.cells[table.find(column)][~holds]):
+def _find(table: Table, column: str) -> str:
+    # numpy.savetxt begins its header with "# ".
+    if name := table.match(column) or table.match(f"# {column}"):
+        return name
+    found = ", ".join(table.names[:10]) if table.has_header else "no header"
+    raise InputError(
+        f"{table.path} lacks the column '{column}'. It needs {','.join(COLUMNS)}, and has {found}."
+    )
+
+
+def _require(table: Table, name: str, holds: NDArray[np.bool_], complaint: str) -> None:
+    if len(wrong := table.cells[name][~holds]):
         others = f" {len(wrong):,} lines have this fault." if len(wrong) > 1 else ""
         raise InputError(f"{table.locate(wrong)} {complaint}.{others}")
