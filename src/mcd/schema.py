@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, TypeVar, dataclass_transform, get_args, get_type_hints
+from typing import Any, TypeVar, cast, dataclass_transform, get_args, get_type_hints
 
 import pydantic
 
@@ -15,7 +15,8 @@ T = TypeVar("T")
 def checked(cls: type[T]) -> type[T]:
     """A frozen, keyword-only dataclass that refuses unknown keys and values of the wrong kind."""
     config = pydantic.ConfigDict(extra="forbid", allow_inf_nan=False)
-    return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)
+    built = pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)
+    return cast(type[T], built)
 
 
 def parse(schema: type[T], values: Mapping[str, Any]) -> T:
@@ -54,7 +55,7 @@ def dotted_keys(schema: type) -> list[str]:
 
 def flatten(values: Mapping[str, Any]) -> dict[str, Any]:
     """Nested mappings as one, with dotted keys."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{inner}": leaf for inner, leaf in flatten(value).items()}

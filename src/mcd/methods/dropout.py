@@ -28,7 +28,7 @@ class MCDropout:
     def fit(
         self, x: Array, y: Array, seed: int, progress: Callable[[], object] | None = None
     ) -> "MCDropout":
-        """The last fifth of the rows validates the search. `progress` is called after each trial."""
+        """The last fifth of the rows validates the search. `progress` hears of each trial."""
         if len(y) < 2:
             raise InputError("a fit needs at least two rows: one to train on and one to validate.")
         model = self.settings.model

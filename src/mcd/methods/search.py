@@ -75,4 +75,4 @@ def on_edge(point: Point, ranges: Mapping[str, Sequence[float]]) -> list[str]:
 
 def _best(points: Sequence[Point], scores: Sequence[float | None]) -> Point | None:
     numbers = np.array(scores, dtype=float)
-    return None if np.isnan(numbers).all() else points[np.nanargmax(numbers)]
+    return None if np.isnan(numbers).all() else points[int(np.nanargmax(numbers))]

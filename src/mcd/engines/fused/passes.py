@@ -11,13 +11,13 @@ from mcd.engines.fused.layout import (
     matrix_of,
 )
 from mcd.engines.fused.masks import drop
+from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.products import (
     layer_product,
     lone_output,
     lone_output_backward,
     weight_gradients,
 )
-from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
     Vector,
     absolute,

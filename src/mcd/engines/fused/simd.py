@@ -9,18 +9,23 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.extending
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from mcd.engines.fused.processor import LANES
 
 Vector = Any  # LANES numbers in one register; exists only inside compiled code
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-OPTIONS = {"nogil": True, "error_model": "numpy"}
+# numba's own annotations count an intrinsic's typing context as one of its arguments.
+intrinsic: Callable[..., Any] = numba.extending.intrinsic
+
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 _INNER = {**OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_INLINE: Any = {**_INNER, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
@@ -29,7 +34,7 @@ def kernel(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    return cast(Function, numba.njit(forceinline=True, **_INNER)(function))
+    return cast(Function, numba.njit(**_INLINE)(function))
 
 
 class _VectorType(types.Type):
@@ -223,7 +228,7 @@ def _define(symbol: Callable[..., Any], builds: dict[_VectorType, Callable[..., 
     def choose(a, b):  # type: ignore[no-untyped-def]  # numba matches this to the lambda's form
         return (lambda a, b: apply(a, b)) if a in builds or b in builds else None
 
-    overload(symbol, jit_options={"forceinline": True, **_INNER})(choose)
+    overload(symbol, jit_options=_INLINE)(choose)
 
 
 _define(operator.add, {_FLOATS: ir.IRBuilder.fadd})

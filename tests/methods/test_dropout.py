@@ -1,0 +1,170 @@
+import math
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from mcd import InputError
+from mcd.engines.torch_engine import row_losses
+from mcd.methods.contract import predict_and_score
+from mcd.methods.dropout import MCDropout
+from mcd.methods.fitted import FittedDropout
+from mcd.methods.prior import complete_prior
+from mcd.metrics import summarise
+from mcd.schema import parse
+from mcd.settings import DropoutSettings
+
+FIXED = {"dropout": 0.05, "input_dropout": 0.0, "weight_decay": 1e-5}
+
+
+def method(model=FIXED, steps=600, search=(), **settings):
+    search = {"trials": 6, "initial_trials": 4, "samples": 64, "folds": 2, **dict(search)}
+    values = {"model": model, "train": {"base_steps": steps}, "search": search, "samples": 300}
+    return MCDropout(parse(DropoutSettings, values | settings))
+
+
+def table(rows, seed=0, noise=lambda x: 0.3):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-2, 2, (rows, 3))
+    return x, 10 + np.sin(2 * x[:, 0]) + x[:, 1] + noise(x) * rng.normal(size=rows)
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    return method().fit(*table(300), seed=0).fitted
+
+
+def test_the_identity_by_hand():
+    # 0.1^2 * 0.95 / (2 * 500 * 2)
+    expected = {"tau": 2, "weight_decay": 4.75e-6, "lengthscale": 0.1}
+    assert complete_prior(500, 0.05, 2, lengthscale=0.1) == pytest.approx(expected)
+    assert complete_prior(500, 0.05, 2, weight_decay=4.75e-6) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="exactly one"):
+        complete_prior(500, 0.05, 2)
+
+
+def test_losses_by_hand():
+    assert row_losses(torch.tensor([[1.0]]), torch.tensor([3.0]), 0).item() == 4
+    # A raw deviation of 1 is a deviation of 2, which also weights the row.
+    loss = row_losses(torch.tensor([[1.0, 1.0]]), torch.tensor([3.0]), 0).item()
+    assert loss == pytest.approx(2 * (math.log(2) + 0.5))
+
+
+def test_fixed_settings_run_no_trial_and_add_one_over_tau():
+    x, y = table(100)
+    model = method({"dropout": 0.1, "input_dropout": 0.1, "tau": 4, "lengthscale": 0.1})
+    prediction = model.fit(x, y, seed=0).predict(x)
+    assert model.summary.trials == []
+    assert model.summary.chosen["weight_decay"] == pytest.approx(0.01 * 0.9 / (2 * 100 * 4))
+    assert prediction.variance == pytest.approx(prediction.means.var(axis=1) + 1 / 4)
+    assert (prediction.model_variance > 0).all()
+
+
+@pytest.mark.parametrize(
+    "search", [{}, {"lengthscale": 1.0, "space": {"tau": (0.5, 500), "dropout": (0.01, 0.3)}}]
+)
+def test_a_search_is_free_of_the_targets_unit(search):
+    (x, y), (test_x, test_y) = table(150), table(50, seed=1)
+    small, large = (method({}, 200, search).fit(x, y * unit, seed=0) for unit in (1, 1000))
+    before = summarise(predict_and_score(small, test_x, test_y))
+    after = summarise(predict_and_score(large, test_x, test_y * 1000))
+    assert after["rmse"] == pytest.approx(1000 * before["rmse"], rel=1e-4)
+    assert after["ll"] == pytest.approx(before["ll"] - 6.908, abs=1e-3)
+    assert len(large.summary.trials) == 6
+    for values, rows in [(large.summary.chosen, 150), *((t, 120) for t in large.summary.trials)]:
+        tied = values["lengthscale"] ** 2 * (1 - values["dropout"]) / (2 * rows * values["tau"])
+        assert values["weight_decay"] == pytest.approx(tied)
+
+
+def test_a_set_value_is_held_while_the_rest_are_searched():
+    trials = method({"dropout": 0.2}, 50).fit(*table(60), seed=0).summary.trials
+    assert {trial["dropout"] for trial in trials} == {0.2}
+    assert len({trial["weight_decay"] for trial in trials}) > 1
+
+
+def test_a_grid_takes_its_best_trial_and_notes_an_edge():
+    search = {"strategy": "grid", "grid": {"dropout": [0.01, 0.6], "tau": [0.01, 10, 1e5]}}
+    summary = method({"lengthscale": 0.01}, search=search).fit(*table(200), seed=0).summary
+    assert len(summary.trials) == 6
+    assert all(trial["input_dropout"] == trial["dropout"] for trial in summary.trials)
+    assert (summary.chosen["dropout"], summary.chosen["tau"]) == (0.01, 10)
+    assert summary.on_edge == ["dropout"]
+
+
+@pytest.mark.parametrize("noise", ["constant", "input"])
+def test_intervals_cover_ninety_percent(noise):
+    spread = (lambda x: 0.3) if noise == "constant" else (lambda x: 0.1 + 0.25 * (x[:, 2] + 2))
+    model = method({**FIXED, "dropout": 0.01, "noise": noise, "members": 2}, 2000)
+    x, y = table(3000, seed=1, noise=spread)
+    rows = predict_and_score(model.fit(*table(2000, noise=spread), seed=0), x, y)
+    assert 0.87 <= summarise(rows)["coverage_90"] <= 0.93
+    assert np.median(np.abs(rows["std"] / spread(x) - 1)) < 0.15
+
+
+def test_the_engines_agree_on_what_they_learn():
+    data, test = table(200), table(200, seed=1)
+    models = [method(engine=engine).fit(*data, seed=0) for engine in ("fused", "torch")]
+    assert [model.summary.engine for model in models] == ["fused", "torch"]
+    ours, theirs = (summarise(predict_and_score(model, *test)) for model in models)
+    assert ours["rmse"] == pytest.approx(theirs["rmse"], rel=0.1)
+    assert ours["ll"] == pytest.approx(theirs["ll"], abs=0.1)
+
+
+@pytest.mark.parametrize("engine", ["fused", "torch"])
+def test_a_row_predicts_the_same_alone(fitted, engine):
+    model, (x, _) = replace(fitted, engine=engine), table(20)
+    np.testing.assert_allclose(model.predict(x[7:8]).means[0], model.predict(x).means[7], rtol=1e-6)
+
+
+def test_passes_still_differ_after_storing(fitted):
+    x, _ = table(5)
+    restored = FittedDropout.from_arrays(fitted.to_arrays()).predict(x)
+    np.testing.assert_array_equal(restored.means, fitted.predict(x).means)
+    assert (restored.model_variance > 1e-4).all()
+
+
+def test_weight_averaging_ignores_the_seed_and_is_torchs_plain_forward(fitted):
+    x, _ = table(5)
+    averaged = fitted.predict_weight_averaged(x)
+    np.testing.assert_array_equal(replace(fitted, seed=99).predict_weight_averaged(x), averaged)
+    outputs = fitted.torch_modules()[0](torch.tensor(fitted.inputs.apply(x))).detach().numpy()
+    np.testing.assert_allclose(fitted.target.undo(outputs[:, 0]), averaged, rtol=1e-6)
+
+
+def test_memory_is_flat_in_the_passes(fitted):
+    x, y = table(1500)
+    peaks = []
+    for samples in (1000, 10_000):
+        tracemalloc.start()
+        predict_and_score(replace(fitted, samples=samples), x, y)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]
+    assert peaks[1] < 1500 * 10_000 * 8 / 3  # a third of what all passes would take
+
+
+def test_threads_change_nothing():
+    x, y = table(80)
+    one = method({**FIXED, "members": 3}, 100)
+    means = [model.fit(x, y, 0).predict(x).means for model in (one, MCDropout(one.settings, 2))]
+    np.testing.assert_array_equal(*means)
+
+
+@pytest.mark.parametrize("model", [FIXED, {}])
+def test_divergence_is_named(model):
+    with pytest.raises(InputError, match=r"diverged.*learning_rate"):
+        method(model, train={"base_steps": 50, "learning_rate": 1e20}).fit(*table(50), seed=0)
+
+
+def test_auto_falls_to_torch_where_fused_does_not_apply():
+    assert method({**FIXED, "activation": "gelu"}).engine_name == "torch"
+    with pytest.raises(InputError, match="not gelu"):
+        method({**FIXED, "activation": "gelu"}, engine="fused")
+
+
+def test_cuda_without_a_gpu_is_named(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(InputError, match="no CUDA GPU"):
+        method(device="cuda")

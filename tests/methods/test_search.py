@@ -1,0 +1,70 @@
+import math
+
+import numpy as np
+import pytest
+
+from mcd import Mixture
+from mcd.methods.noise import NoiseProfile
+from mcd.methods.scaling import Scaling
+from mcd.methods.search import on_edge, search_gp, search_grid
+
+
+def bowl(point):
+    """Best at a = 0.01, and diverging above 1."""
+    return None if point["a"] > 1 else -((math.log10(point["a"]) + 2) ** 2)
+
+
+def test_the_gp_finds_the_top_past_diverged_trials():
+    tried = []
+
+    def objective(point):
+        tried.append(bowl(point))
+        return tried[-1]
+
+    best = search_gp(objective, {"a": (1e-5, 100)}, trials=14, initial_trials=6, seed=0)
+    assert len(tried) == 14
+    assert None in tried
+    assert best["a"] == pytest.approx(0.01, rel=0.5)
+
+
+def test_a_search_of_nothing_but_divergence_has_no_winner():
+    assert search_gp(bowl, {"a": (2, 100)}, trials=4, initial_trials=2, seed=0) is None
+    assert search_grid(bowl, {"a": [2, 3]}) is None
+    assert search_grid(bowl, {"a": [2, 0.1, 0.02]}) == {"a": 0.02}
+
+
+def test_edges():
+    ranges = {"low": (1e-4, 1), "middle": (1e-4, 1), "high": [1, 2, 3], "only": [5]}
+    assert on_edge({"low": 1.1e-4, "middle": 0.01, "high": 3, "only": 5}, ranges) == ["low", "high"]
+
+
+@pytest.mark.parametrize("scale", [1e-3, 0.7, 30])
+def test_the_noise_profile_is_the_mixtures_log_likelihood(scale):
+    rng = np.random.default_rng(0)
+    means, stds, weights = rng.normal(size=(9, 40)), rng.random((9, 40)) + 0.1, rng.random((9, 40))
+    y = rng.normal(size=9)
+    profile = NoiseProfile(
+        (Mixture(means[rows], stds[rows], weights[rows]), y[rows])
+        for rows in (slice(2), slice(2, 9))
+    )
+    expected = Mixture(means, stds * scale, weights).log_density(y).mean()
+    assert profile.log_likelihood(scale) == pytest.approx(expected, rel=1e-5)
+
+
+def test_the_best_noise_for_one_pass_is_the_rmse():
+    profile = NoiseProfile([(Mixture([0.0, 0.0], 1.0), np.array([0.3, -0.4]))])
+    assert profile.best_scale() == pytest.approx(math.sqrt(0.125), rel=0.005)
+
+
+def test_a_constant_column_is_not_blown_up():
+    x = np.column_stack([np.full(10_741, 0.998), np.arange(10_741.0)])
+    assert x.std(axis=0)[0] > 0  # the trap, as in naval
+    scaled = Scaling.of(x).apply(x)
+    assert np.abs(scaled[:, 0]).max() < 1e-9
+    assert scaled[:, 1].std() == pytest.approx(1)
+
+
+def test_a_limit_tames_outliers_and_leaves_the_rest():
+    scaling = Scaling(np.zeros(1), np.ones(1), limit=4)
+    tamed = scaling.apply(np.array([[-3.0], [4.0], [-54.0]]))[:, 0]
+    assert tamed == pytest.approx([-3, 4, -4 - math.log(51)])
