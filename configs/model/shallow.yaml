@@ -3,6 +3,7 @@ depth: 1 # hidden layers
 width: ${oc.select:dataset.paper.width,50}
 activation: relu # tanh and silu are fused too; gelu, sigmoid and erf need the torch engine
 noise: constant # or input: a second output gives each row its own noise
+components: 1 # with noise=input, the Gaussians in each pass's output
 members: 1 # networks whose passes are pooled
 input_limit: null # standardised inputs beyond this grow only logarithmically
 

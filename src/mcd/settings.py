@@ -26,6 +26,7 @@ class ModelSettings:
     width: Annotated[int, Field(ge=1, le=4096)] = 50
     activation: Activation = "relu"
     noise: Noise = "constant"
+    components: Annotated[int, Field(ge=1, le=16)] = 1
     members: Annotated[int, Field(ge=1, le=100)] = 1
     input_limit: Positive | None = None
     dropout: Rate | None = None
@@ -40,6 +41,8 @@ class ModelSettings:
                 "model.noise=input learns the noise, so model.tau and model.lengthscale must be "
                 "null. Use it with a searched protocol such as bayesopt."
             )
+        if self.components > 1 and self.noise != "input":
+            raise InputError("model.components above 1 needs model.noise=input.")
         if self.weight_decay is not None and self.lengthscale:
             raise InputError(
                 "model.lengthscale already sets the weight decay, from tau. "

@@ -168,3 +168,24 @@ def test_cuda_without_a_gpu_is_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="no CUDA GPU"):
         method(device="cuda")
+
+
+def test_a_mixture_output_finds_two_modes():
+    x, y = table(1500, noise=lambda x: 0.1)
+    y += np.random.default_rng(1).choice([-2, 2], len(y))
+    scores = {}
+    for components in (1, 3):
+        model = method(
+            {**FIXED, "dropout": 0.001, "noise": "input", "components": components}, 2000
+        )
+        model.fit(x[:1000], y[:1000], seed=0)
+        scores[components] = summarise(predict_and_score(model, x[1000:], y[1000:]))["ll"]
+    assert scores[3] > scores[1] + 1
+
+
+def test_a_mixture_cannot_put_spikes_on_a_graded_target():
+    x, y = table(600)
+    model = method({**FIXED, "noise": "input", "components": 6}).fit(x, y.round(), seed=0)
+    prediction = model.predict(x)
+    assert prediction.stds.min() >= 0.499
+    assert prediction.log_density(y.round()).max() < 0  # no more than a probability could score

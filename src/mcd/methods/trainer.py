@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcd.engines import EngineName, load_engine
-from mcd.engines.interface import Network, Training, initial_parameters
+from mcd.engines.interface import Floats, Network, Training, initial_parameters
 from mcd.methods.fitted import FittedDropout
 from mcd.methods.prior import complete_prior
 from mcd.methods.scaling import Scaling
@@ -56,7 +56,9 @@ class Trainer:
         model, train = self.settings.model, self.settings.train
         inputs, target = Scaling.of(x, model.input_limit), Scaling.of(y)
         scaled_x, scaled_y = inputs.apply(x), target.apply(y)
-        sizes = (x.shape[1], *[model.width] * model.depth, 1 if model.noise == "constant" else 2)
+        outputs = 1 if model.noise == "constant" else 3 * model.components - 1
+        sizes = (x.shape[1], *[model.width] * model.depth, outputs)
+        floor = _mixture_floor(scaled_y) if model.components > 1 else _NOISE_FLOOR
         training = Training(
             epochs=epochs_for(train, len(y)),
             batch_size=train.batch_size,
@@ -75,7 +77,7 @@ class Trainer:
                 activation=model.activation,
                 dropout=values.dropout,
                 input_dropout=values.input_dropout,
-                noise_floor=_NOISE_FLOOR,
+                noise_floor=floor,
             )
             return engine.train(start, scaled_x, scaled_y, training, seed + 1)
 
@@ -96,6 +98,12 @@ class Trainer:
             engine=self.engine,
             device=self.settings.device,
         )
+
+
+def _mixture_floor(y: Floats) -> float:
+    """Half the usual gap between target values, or a spike on each would score without limit."""
+    gaps = np.diff(np.unique(y))
+    return max(_NOISE_FLOOR, float(np.median(gaps)) / 2 if len(gaps) else 0)
 
 
 def epochs_for(train: TrainSettings, rows: int) -> int:

@@ -84,7 +84,11 @@ class Tuner:
         fits = [self._hold_out(values, fold, members) for fold in range(folds)]
         if not (sound := [fit for fit in fits if fit]):
             raise diverged("training")
-        return NoiseProfile(chunk for _, chunks in sound for chunk in chunks).best_scale()
+        return self._best_scale(NoiseProfile(chunk for _, chunks in sound for chunk in chunks))
+
+    def _best_scale(self, profile: NoiseProfile) -> float:
+        # Narrowing a mixture would take its components under their floor.
+        return max(profile.best_scale(), 1.0 if self._settings.model.components > 1 else 0.0)
 
     def _values_at(self, point: Point) -> Hyperparameters:
         model, search = self._settings.model, self._settings.search
@@ -107,7 +111,7 @@ class Tuner:
         if fit := self._hold_out(values, fold=0, members=1):
             fitted, chunks = fit
             profile = NoiseProfile(chunks)
-            scale = 1.0 if values.tau else profile.best_scale()
+            scale = 1.0 if values.tau else self._best_scale(profile)
             ll = profile.log_likelihood(scale)
             if self._settings.model.noise == "constant":
                 tau = replace(fitted, noise_scale=scale).tau
