@@ -26,6 +26,7 @@ from .overrides import read_overrides
 T = TypeVar("T")
 
 CONFIGS = Path(str(files("mcd.configs")))
+_GROUPS = ("dataset", "model", "protocol", "hydra/launcher")
 
 
 def compose(config_name: str, overrides: list[str], schema: type[T]) -> T:
@@ -47,7 +48,7 @@ class Composer:
             search_path.append("user", f"file://{folder.resolve()}", anchor=SearchPathQuery("main"))
         self.loader = ConfigLoaderImpl(search_path)
         self._name = primary.name
-        self._groups = [*self.loader.list_groups(""), "hydra/launcher"]
+        self._groups = _GROUPS if config_name == "config" else ()
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
     def load(self, overrides: Mapping[str, Any]) -> DictConfig:
@@ -65,7 +66,8 @@ class Composer:
             for key, value in overrides.items():
                 if key not in self._groups:
                     # An unknown key is left to the schema, which can suggest the right one.
-                    OmegaConf.update(config, key, value, force_add=not key.startswith("hydra."))
+                    is_open = not key.startswith("hydra.") or "additional_parameters" in key
+                    OmegaConf.update(config, key, value, force_add=is_open)
         return config
 
     def _choose(self, group: str, option: str) -> str:
@@ -106,7 +108,7 @@ def one_line_errors() -> Iterator[None]:
 def _check_folder(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}.")
-    for own in folder.glob("*/*.yaml"):
-        packaged = CONFIGS / own.relative_to(folder)
-        if packaged.exists() and packaged.read_bytes() != own.read_bytes():
+    for packaged in (file for group in _GROUPS for file in CONFIGS.glob(f"{group}/*.yaml")):
+        own = folder / packaged.relative_to(CONFIGS)
+        if own.exists() and own.read_bytes() != packaged.read_bytes():
             raise InputError(f"{own} has the name of a built-in config. Give it another name.")

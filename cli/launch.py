@@ -3,9 +3,11 @@
 import logging
 import os
 import shutil
+import textwrap
 import threading
 import uuid
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from itertools import groupby
@@ -18,8 +20,8 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from mcd.benchmark.runner import Executor
-from mcd.benchmark.tasks import Task, explain, perform
-from mcd.benchmark.workers import Outcome, exit_with_parent
+from mcd.benchmark.tasks import Report, Task, explain, perform
+from mcd.benchmark.workers import exit_with_parent
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import load_dataset
 from mcd.errors import InputError
@@ -67,46 +69,56 @@ def find_launcher(composer: Composer, overrides: Mapping[str, Any]) -> Executor 
 
 
 def _launch(
-    composer: Composer, config: DictConfig, tasks: Sequence[Task], _: Mapping[Task, Dataset]
-) -> Generator[Outcome, None, None]:
-    """Launchers answer only when every job has ended, so we watch the folder meanwhile."""
-    folder = tasks[0].plan.out.resolve() / ".jobs" / uuid.uuid4().hex[:8]
+    composer: Composer, config: DictConfig, tasks: Collection[Task], report: Report
+) -> None:
+    waiting = list(tasks)
+    folder = waiting[0].plan.out.resolve() / ".jobs" / uuid.uuid4().hex[:8]
     config.hydra.sweep.dir = str(folder)
-    jobs = _share_out(tasks, config.splits_per_job)
-    log.info("Launching %d jobs, whose logs go to %s.", len(jobs), folder)
+    jobs = _share_out(waiting, config.splits_per_job)
     with one_line_errors():
-        launcher = Plugins.instance().instantiate_launcher(
-            HydraContext(composer.loader, Callbacks(config)),
-            partial(_run_job, jobs, folder),
-            config,
-        )
-    reason = "its job ended without a word"
+        context = HydraContext(composer.loader, Callbacks(config))
+        run_job = partial(_run_job, jobs, folder)
+        launcher = Plugins.instance().instantiate_launcher(context, run_job, config)
 
-    def launch() -> None:
-        nonlocal reason
+    def look() -> None:
+        for task in list(waiting):
+            note = _failure_note(task, folder)
+            if task.path.exists() or note.exists():
+                waiting.remove(task)
+                report(task, note.read_text("utf-8") if note.exists() else None)
+
+    log.info("Jobs to launch: %d. Their logs go to %s.", len(jobs), folder)
+    reason = ""
+    # A launcher answers only when every job has ended, so we watch the folder meanwhile.
+    with _every_second(look):
         try:
             launcher.launch([[f"+job={number}"] for number in range(len(jobs))], 0)
         except Exception as error:
-            reason = f"the launcher stopped waiting for it. {explain(error)[:300]}"
+            reason = textwrap.shorten(str(error), 300)
+    if waiting:
+        raise InputError(
+            f"the launcher stopped with {len(waiting)} of {len(tasks)} splits to do, which the "
+            f"same command resumes. {reason}"
+        )
 
-    thread = threading.Thread(target=launch, daemon=True)
+
+@contextmanager
+def _every_second(action: Callable[[], None]) -> Iterator[None]:
+    """And once more at the end."""
+    stop = threading.Event()
+
+    def repeat() -> None:
+        while not stop.wait(timeout=1):
+            action()
+
+    thread = threading.Thread(target=repeat)
     thread.start()
-    waiting = list(tasks)
-    while waiting:
-        is_over = not thread.is_alive()
-        for task in list(waiting):
-            note = _failure_note(task, folder)
-            if task.path.exists():
-                yield task, None
-            elif note.exists():
-                yield task, note.read_text("utf-8")
-            elif is_over:
-                yield task, reason
-            else:
-                continue
-            waiting.remove(task)
-        thread.join(timeout=0.5)
-    thread.join()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+        action()
 
 
 def _share_out(tasks: Sequence[Task], size: int) -> list[list[Task]]:

@@ -2,10 +2,16 @@
 
 import argparse
 import logging
+import sys
+from contextlib import redirect_stdout
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from textwrap import indent
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mcd.benchmark.runner import Result
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +28,27 @@ examples:
 def main(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
 
-    from joblib import cpu_count
+    from mcd.report.summary import run_summary
+
+    # Standard output is for the table, whatever a launcher or a user's module prints.
+    with redirect_stdout(sys.stderr):
+        result = _run(options)
+    if result.records:
+        print(run_summary(result.records))
+        folders = dict.fromkeys(str(path.parents[2]) for path in result.records)
+        log.info("Records are in %s.", ", ".join(folders))
+    if result.missing:
+        log.error("Not run, for want of data: %s.", ", ".join(result.missing))
+    if result.failed:
+        log.error("Failed splits: %d. The same command tries them again.", len(result.failed))
+    return 1 if result.missing or result.failed else 0
+
+
+def _run(options: argparse.Namespace) -> "Result":
+    from joblib import cpu_count  # which, unlike os's, heeds a container's or a job's limit
 
     from mcd.benchmark.runner import run_plans
     from mcd.benchmark.workers import in_workers
-    from mcd.report.summary import run_summary
 
     from .compose import Composer
     from .launch import check_installed, find_launcher
@@ -39,16 +61,7 @@ def main(arguments: list[str]) -> int:
     plans, settings = zip(*(make_plan(composer, overrides) for overrides in runs), strict=True)
     jobs = settings[0].jobs or cpu_count()
     launcher = find_launcher(composer, runs[0] | {"jobs": jobs})
-    result = run_plans(plans, launcher or partial(in_workers, jobs=jobs))
-    if result.records:
-        print(run_summary(result.records))
-        folders = dict.fromkeys(str(plan.out) for plan in plans)
-        log.info("Records are in %s.", ", ".join(folders))
-    if result.missing:
-        log.error("Not run, for want of data: %s.", ", ".join(result.missing))
-    if result.failed:
-        log.error("Failed splits: %d. The same command tries them again.", len(result.failed))
-    return 1 if result.missing or result.failed else 0
+    return run_plans(plans, launcher or partial(in_workers, jobs=jobs))
 
 
 def _parser() -> argparse.ArgumentParser:

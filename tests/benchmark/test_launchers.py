@@ -11,7 +11,7 @@ def test_launched_jobs_meet_in_one_folder_with_a_plain_runs_figures(mcd, folder,
     command = ("run", "-m", folder.method, "method.spread=0,1", "splits=[0,1]")
     launched = mcd(*command, f"hydra/launcher={launcher}", "splits_per_job=2", "jobs=2")
     assert launched.status == 1
-    assert "Launching 2 jobs" in launched.err
+    assert "Jobs to launch: 2" in launched.err
     assert "method.spread=0, split 1 failed: ZeroDivisionError" in launched.err
     assert sorted(seed for _, seed in folder.fits()) == sorted(
         2 * [split_seed(0, s) for s in (0, 1)]

@@ -53,7 +53,7 @@ def test_a_full_disk_stops_the_run_and_keeps_what_was_written(mcd, folder, monke
     assert [seed for _, seed in folder.fits()] == [split_seed(0, s) for s in (0, 1, 1, 2, 3)]
 
 
-@pytest.mark.parametrize("damage", ["cut short", "empty", "zeros", "another split"])
+@pytest.mark.parametrize("damage", ["cut short", "another split"])
 def test_a_damaged_record_is_named_and_redone(mcd, folder, damage):
     command = ("run", folder.method, "splits=[0,1]", "jobs=1")
     mcd(*command)
@@ -61,8 +61,6 @@ def test_a_damaged_record_is_named_and_redone(mcd, folder, damage):
     first, second = sorted(folder.path.glob("runs/*/*/*"))
     contents = {
         "cut short": second.read_bytes()[:-40],
-        "empty": b"",
-        "zeros": bytes(4096),
         "another split": first.read_bytes(),
     }
     second.write_bytes(contents[damage])

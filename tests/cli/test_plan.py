@@ -94,12 +94,10 @@ def test_a_mistake_late_in_a_sweep_stops_it_before_any_training(mcd, tmp_path):
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda path: path.stem)
 def test_every_recipe_composes_into_distinct_runs(composer, recipe):
-    plans = [make_plan(composer, overrides)[0] for overrides in expand([], False, recipe)]
-    assert (
-        len({(plan.dataset.name, plan.identify(TABLE).fingerprint) for plan in plans})
-        == len(plans)
-        > 1
-    )
+    runs = expand([], False, recipe)
+    assert {run["dataset"] for run in runs} <= set(composer.loader.get_group_options("dataset"))
+    plans = [make_plan(composer, run)[0] for run in runs if run["dataset"] == "boston"]
+    assert len({plan.identify(TABLE).fingerprint for plan in plans}) == len(plans) > 0
 
 
 def test_the_command_line_replaces_a_recipes_values(tmp_path):

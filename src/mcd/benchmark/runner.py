@@ -3,8 +3,7 @@
 import logging
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +12,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from mcd.benchmark.plan import Plan
 from mcd.benchmark.records import DamagedRecord, read_record
-from mcd.benchmark.tasks import Task, describe
-from mcd.benchmark.workers import Outcome
+from mcd.benchmark.tasks import Report, Task, describe
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import load_dataset
 from mcd.engines import EngineName, warm_up
@@ -22,7 +20,7 @@ from mcd.errors import InputError
 
 log = logging.getLogger(__name__)
 
-Executor = Callable[[Sequence[Task], Mapping[Task, Dataset]], Generator[Outcome, None, None]]
+Executor = Callable[[Mapping[Task, Dataset], Report], None]
 
 
 @dataclass(frozen=True)
@@ -41,23 +39,30 @@ def run_plans(plans: Sequence[Plan], execute: Executor) -> Result:
         _check_writable(folder)
     for engine in _engines(pending):
         warm_up(engine)
-    failed = []
-    if pending:
-        bar = tqdm(total=len(tasks), initial=len(tasks) - len(pending), unit="split", smoothing=0)
-        with (
-            bar,
-            logging_redirect_tqdm([logging.getLogger("mcd")]),
-            closing(execute(pending, datasets)) as outcomes,
-        ):
-            for task, failure in outcomes:
-                if failure:
-                    log.error("%s failed: %s", task, failure)
-                    failed.append(task)
-                bar.set_description(f"{task.run.dataset} {task.run.method}", refresh=False)
-                bar.update()
+    todo = {task: datasets[task] for task in pending}
+    failed = _execute_with_progress(execute, todo, len(tasks)) if todo else []
     finished = [task for task in tasks if task.path.exists()]
     _warn_of_edges(finished)
     return Result([task.path for task in finished], failed, missing)
+
+
+def _execute_with_progress(
+    execute: Executor, todo: Mapping[Task, Dataset], total: int
+) -> list[Task]:
+    """Shows each failure as it happens, and returns the failed tasks."""
+    failed = []
+
+    def report(task: Task, failure: str | None) -> None:
+        if failure:
+            log.error("%s failed: %s", task, failure)
+            failed.append(task)
+        bar.set_description(f"{task.run.dataset} {task.run.method}", refresh=False)
+        bar.update()
+
+    bar = tqdm(total=total, initial=total - len(todo), unit="split", smoothing=0, miniters=1)
+    with bar, logging_redirect_tqdm([logging.getLogger("mcd")]):
+        execute(todo, report)
+    return failed
 
 
 def _load(plans: Sequence[Plan]) -> tuple[dict[Task, Dataset], list[str]]:

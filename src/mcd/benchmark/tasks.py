@@ -6,7 +6,7 @@ import sys
 import sysconfig
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +40,10 @@ class Task:
         return f"{describe(self.run)}, split {self.split}"
 
 
+# Hears of each task as it ends, with the reason if it failed.
+Report = Callable[[Task, str | None], None]
+
+
 def describe(run: Run) -> str:
     changes = " ".join(f"{key}={value}" for key, value in run.changes.items())
     return f"{run.dataset} {run.method} {changes}".strip()
@@ -53,7 +57,7 @@ def perform(task: Task, dataset: Dataset) -> str | None:
         # Standard output is for results, whatever a user's method prints.
         with one_thread(), redirect_stdout(sys.stderr):
             record = evaluate(task.plan.build(), dataset, task.run, task.split)
-    except (Exception, SystemExit) as error:
+    except Exception as error:
         return explain(error)
     write_record(record, task.plan.out)
     return None

@@ -9,37 +9,31 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 
-from mcd.benchmark.tasks import Task, one_thread, perform
+from mcd.benchmark.tasks import Report, Task, one_thread, perform
 from mcd.datasets.dataset import Dataset
 
-# A task, and why it failed if it did.
-Outcome = tuple[Task, str | None]
 
-
-def in_workers(
-    tasks: Sequence[Task], datasets: Mapping[Task, Dataset], jobs: int
-) -> Generator[Outcome, None, None]:
-    """Yields each task as it ends. One job runs in this process, where a debugger can reach it."""
+def in_workers(tasks: Mapping[Task, Dataset], report: Report, jobs: int) -> None:
+    """One job runs in this process, where a debugger can reach it."""
     if jobs == 1:
-        yield from ((task, perform(task, datasets[task])) for task in tasks)
+        for task, dataset in tasks.items():
+            report(task, perform(task, dataset))
         return
-    waiting = deque(tasks)
+    waiting = deque(tasks.items())
     workers = [_Worker() for _ in range(min(jobs, len(tasks)))]
     try:
         for worker in workers:
-            task = waiting.popleft()
-            worker.give(task, datasets[task])
+            worker.give(*waiting.popleft())
         while workers:
             ready = wait([worker.pipe for worker in workers])
             worker = next(worker for worker in workers if worker.pipe in ready)
-            yield worker.task, worker.collect()
+            report(worker.task, worker.collect())
             if waiting:
-                task = waiting.popleft()
-                worker.give(task, datasets[task])
+                worker.give(*waiting.popleft())
             else:
                 worker.stop()
                 workers.remove(worker)
