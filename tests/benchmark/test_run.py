@@ -61,3 +61,12 @@ def test_seeds_differ_between_splits_and_runs():
     assert len({split_seed(seed, split) for seed in range(20) for split in range(20)}) == 400
     # Stored records stay valid only while this does.
     assert split_seed(0, 1) == np.random.SeedSequence([0, 1]).generate_state(1)[0]
+
+
+def test_an_absent_file_does_not_stop_a_sweep_of_tables(mcd, folder):
+    values = np.random.default_rng(0).normal(size=(30, 2))
+    np.savetxt("here.csv", values, delimiter=",", header="x,y", comments="")
+    tables = ("dataset=table", "dataset.path=gone.csv,here.csv", "dataset.target=y")
+    result = mcd("run", "-m", folder.method, *tables, "splits=[0]", "jobs=1")
+    assert "for want of data: gone" in result.err
+    assert (result.status, len(folder.records())) == (1, 1)

@@ -73,7 +73,7 @@ def _load(plans: Sequence[Plan]) -> tuple[dict[Task, Dataset], list[str]]:
     for key, settings in asked.items():
         try:
             tables[key] = load_dataset(settings)
-        except InputError as error:
+        except (InputError, OSError) as error:
             if len(asked) == 1:
                 raise
             log.error("Skipping %s: %s", settings.name, error)
