@@ -53,7 +53,11 @@ def _read(options: argparse.Namespace) -> "Job":
 
     table = read_table(options.file, reading_options(options))
     columns = ColumnOptions(
-        target=options.target, drop=options.drop, number=options.number, category=options.category
+        target=options.target,
+        drop=options.drop,
+        number=options.number,
+        date=options.date,
+        category=options.category,
     )
     examples = make_examples(table, columns, options.group and table.find(options.group))
     print(examples.account(table), flush=True)
@@ -95,6 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     for flag, purpose in {
         "--drop": "set it aside",
         "--number": "use it as a number, though it looks like an id",
+        "--date": "use it as a date, though it looks like numbers",
         "--category": "use it as a category, though it looks like numbers or free text",
     }.items():
         columns.add_argument(flag, action="append", default=[], metavar="COLUMN", help=purpose)

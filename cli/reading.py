@@ -16,7 +16,7 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--separator", metavar="MARK", help="one character, tab or space")
     add("--header", type=int, metavar="LINE", help="the header's line, or 0 if there is none")
     add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma")
-    add("--dates", choices=["day-first", "month-first"], help="how to read 01/02/2024")
+    add("--date-order", choices=["day-first", "month-first"], help="how to read 01/02/2024")
     add(
         "--missing",
         action="append",

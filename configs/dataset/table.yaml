@@ -7,6 +7,7 @@ splits: 20
 # Columns, by name or number: one, or a list such as [3,Y2].
 drop: []
 number: []
+date: []
 category: []
 
 # null leaves it to the file.
@@ -15,5 +16,5 @@ encoding: null
 separator: null # one character, tab or space
 header: null # its line, from 1; 0 when there is none
 decimal: null # "." or ","
-dates: null # day-first or month-first
+date_order: null # day-first or month-first
 missing: [] # values that stand for a gap, each as VALUE or "COLUMN=VALUE"

@@ -74,7 +74,8 @@ def plan_fit(
         held_out = f"whole groups, from the {len(distinct):,} in '{table.find(group)}'"
     elif time:
         name = table.find(time)
-        if (kind := guess_kind(table, name)) == "category":
+        kinds = {column.name: column.kind for column in examples.columns}
+        if (kind := kinds.get(name) or guess_kind(table, name)) == "category":
             raise InputError(f"--time needs dates or numbers, and '{name}' holds text.")
         times = Column(name=name, kind=kind).read(table, name)[1].loc[lines]
         _refuse_gaps(table, name, times.isna())

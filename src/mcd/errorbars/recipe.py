@@ -6,7 +6,10 @@ from mcd.settings import DropoutSettings
 DEPTH, WIDTH, MEMBERS = 2, 50, 5
 TRIALS, STEPS, SAMPLES = 16, 6000, 500
 
-_MODEL = {"noise": "input", "input_limit": 4}
+# A network that learns its noise can see when an input was dropped and widen that pass alone.
+# Input dropout then scores a good likelihood while it ruins the mean and the deviation.
+_MODEL = {"noise": "input", "input_limit": 4, "input_dropout": 0}
+_SPACE = {"weight_decay": (1e-8, 1e-2), "dropout": (1e-4, 0.4)}
 
 
 def recipe(
@@ -22,7 +25,7 @@ def recipe(
     settings = {
         "model": _MODEL | {"depth": depth, "width": width, "members": members},
         "train": {"base_steps": steps},
-        "search": {"trials": trials, "samples": 64, "folds": folds},
+        "search": {"trials": trials, "samples": 64, "folds": folds, "space": _SPACE},
         "samples": samples,
     }
     return parse(DropoutSettings, settings)
@@ -31,7 +34,7 @@ def recipe(
 def quick_recipe() -> DropoutSettings:
     """One small network at fixed settings, to see in a moment whether a file reads well."""
     settings = {
-        "model": _MODEL | {"dropout": 0.02, "input_dropout": 0, "weight_decay": 1e-4},
+        "model": _MODEL | {"dropout": 0.02, "weight_decay": 1e-4},
         "train": {"base_steps": 1000},
         "search": {"samples": 64, "folds": 1},
         "samples": 100,

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
@@ -43,7 +44,7 @@ class TableDatasetSettings(ReadOptions, ColumnOptions):
     def _as_text(cls, value: Any) -> Any:
         return value if value is None else str(value)
 
-    @field_validator("missing", "drop", "number", "category", mode="before")
+    @field_validator("missing", "drop", "number", "date", "category", mode="before")
     @classmethod
     def _as_texts(cls, value: Any) -> tuple[str, ...]:
         """So that `dataset.missing=-200` and `dataset.drop=[3,Y2]` both work."""
@@ -97,7 +98,8 @@ def load_table_dataset(settings: TableDatasetSettings) -> Dataset:
 def _with_keys(message: str) -> str:
     """Messages name the flags of `mcd fit`, which here are config keys."""
     for field in fields(TableDatasetSettings):
-        if f"--{field.name}" in message:
+        flag = "--" + field.name.replace("_", "-")
+        if re.search(rf"{flag}(?![\w-])", message):
             value = "[A,B]" if field.default == () else "VALUE"
-            return f"{message} (In a run, --{field.name} is dataset.{field.name}={value}.)"
+            return f"{message} (In a run, {flag} is dataset.{field.name}={value}.)"
     return message

@@ -12,6 +12,7 @@ from mcd.tables.examples import Examples
 _COPY_CORRELATION = 0.97
 _DETERMINED_ERROR = 1e-3  # as a share of the target's deviation
 _SAMPLE_ROWS = 20_000
+_SERIAL_DATES = (36_526, 51_136)  # the years 2000 to 2040
 
 
 def suspicions(examples: Examples) -> list[str]:
@@ -19,7 +20,17 @@ def suspicions(examples: Examples) -> list[str]:
     y = pd.Series(examples.y, examples.inputs.index)
     every = slice(None, None, 1 + len(y) // _SAMPLE_ROWS)
     columns = {examples.target.name: y} | {name: examples.inputs[name] for name in names}
-    return [*_stand_ins(columns), *_leaks(examples.inputs.iloc[every][names], y.iloc[every])]
+    sample = examples.inputs.iloc[every][names]
+    return [*_stand_ins(columns), *_serial_dates(sample), *_leaks(sample, y.iloc[every])]
+
+
+def _serial_dates(inputs: pd.DataFrame) -> Iterator[str]:
+    for name, values in inputs.items():
+        if _SERIAL_DATES[0] <= values.min() <= values.max() <= _SERIAL_DATES[1]:
+            yield (
+                f"'{name}' is read as numbers, but a spreadsheet writes dates like these. "
+                f"If they are dates, give --date {shlex.quote(name)}"
+            )
 
 
 def _stand_ins(columns: dict[str, pd.Series]) -> Iterator[str]:

@@ -30,7 +30,7 @@ class Column:
     name: str
     kind: Kind
     unit: str = ""
-    dates: DateOrder | None = None
+    date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()
 
     def read(self, table: Table, name: str) -> tuple["Column", pd.Series]:
@@ -41,14 +41,16 @@ class Column:
             case "number":
                 values, unit = table.numbers_and_unit(name)
             case "date":
-                values, order = table.dates(name, self.dates)
+                values, order = table.dates(name, self.date_order)
             case "time":
                 values = table.times(name)
             case "category":
                 values = table.labels(name).astype("category")
         if unit and self.unit and fold(unit) != fold(self.unit):
             raise InputError(f"'{name}' is in {unit} here, but the model learnt it in {self.unit}.")
-        spelled = replace(self, unit=unit, dates=order, missing=(*table.declared_missing(name),))
+        spelled = replace(
+            self, unit=unit, date_order=order, missing=(*table.declared_missing(name),)
+        )
         return spelled, pd.Series(values, table.cells.index)
 
 

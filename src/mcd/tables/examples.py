@@ -1,6 +1,7 @@
 """The rows of a table that can be learnt from: typed inputs, and a target."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -74,7 +75,7 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
 
 def _wishes(table: Table, options: ColumnOptions) -> dict[str, str]:
     wishes = {table.find(options.target): "target"}
-    for wish in ("drop", "number", "category"):
+    for wish in ("drop", "number", "date", "category"):
         for name in map(table.find, getattr(options, wish)):
             if wishes.setdefault(name, wish) != wish:
                 raise InputError(f"'{name}' is given to both --{wishes[name]} and --{wish}.")
@@ -82,9 +83,9 @@ def _wishes(table: Table, options: ColumnOptions) -> dict[str, str]:
 
 
 def _read(table: Table, name: str, wish: str | None) -> tuple[Column, pd.Series]:
-    kinds: dict[str | None, Kind] = {"number": "number", "category": "category"}
+    kind = cast(Kind, wish) if wish else guess_kind(table, name)
     try:
-        return Column(name=name, kind=kinds.get(wish) or guess_kind(table, name)).read(table, name)
+        return Column(name=name, kind=kind).read(table, name)
     except InputError as error:
         raise InputError(f"{error} --drop sets a column aside.") from None
 
@@ -92,7 +93,7 @@ def _read(table: Table, name: str, wish: str | None) -> tuple[Column, pd.Series]
 def _describe(column: Column, values: pd.Series, distinct: int) -> str:
     if column.kind == "category":
         return f"category with {distinct:,} values"
-    words = ["time of day" if column.kind == "time" else column.kind, column.dates]
+    words = ["time of day" if column.kind == "time" else column.kind, column.date_order]
     spelling = ", ".join(filter(None, words)) + (f" in {column.unit}" if column.unit else "")
     return spelling + _gaps(values, "filled with the median and marked")
 

@@ -18,7 +18,7 @@ class ReadOptions:
     separator: str | None = None  # one character, "tab" or "space"
     header: Annotated[int, Field(ge=0)] | None = None  # its line, from 1; 0 when there is none
     decimal: Literal[".", ","] | None = None
-    dates: DateOrder | None = None
+    date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()  # each is VALUE, or COLUMN=VALUE
 
 
@@ -29,4 +29,5 @@ class ColumnOptions:
     target: str
     drop: tuple[str, ...] = ()
     number: tuple[str, ...] = ()
+    date: tuple[str, ...] = ()
     category: tuple[str, ...] = ()

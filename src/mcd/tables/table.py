@@ -124,7 +124,7 @@ class Table:
         `usual` settles a column that could be read either way.
         """
         cells = self.filled(column)
-        orders = [self.options.dates] if self.options.dates else get_args(DateOrder)
+        orders = [self.options.date_order] if self.options.date_order else get_args(DateOrder)
         readings = {order: parse_dates(cells, order) for order in orders}
         unread = {order: np.isnan(days).sum() for order, days in readings.items()}
         order = min(orders, key=lambda order: (unread[order], order != usual))
@@ -134,9 +134,9 @@ class Table:
         if rivals and not usual and not np.isnan(rivals[0]).any():
             raise InputError(
                 f"{self.locate(cells[rivals[0] != days])} may have the day or the month first. "
-                "Say which: --dates day-first or --dates month-first."
+                "Say which: --date-order day-first or --date-order month-first."
             )
-        return self._with_gaps(cells, days), order if rivals else self.options.dates
+        return self._with_gaps(cells, days), order if rivals else self.options.date_order
 
     def times(self, column: str) -> Array:
         """Times of day, from 0 to 1."""
