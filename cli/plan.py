@@ -6,7 +6,7 @@ from dataclasses import asdict, fields, replace
 from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from omegaconf import DictConfig, OmegaConf
 from pydantic import Field
@@ -44,6 +44,7 @@ class RunSettings(MethodSettings):
     name: Annotated[str, Field(min_length=1)]
     out: str
     splits: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] | None
+    score_on: Literal["test", "validation"]
     jobs: Annotated[int, Field(ge=1, le=1024)] | None
     splits_per_job: Annotated[int, Field(ge=1)]
 
@@ -68,13 +69,15 @@ def make_plan(composer: Composer, overrides: Mapping[str, Any]) -> tuple[Plan, R
         target = (settings.method or {}).get("_target_", "MCDropout")
         protocol, own_config = CUSTOM, {"method": {"_target_": target}}
         name = target.rpartition(".")[2] if name == settings.protocol else name
+    if settings.score_on != "test":
+        config |= {"score_on": settings.score_on}
     plan = Plan(
         dataset=settings.dataset,
         splits=settings.splits,
         out=Path(settings.out).expanduser(),
         name=name,
         protocol=protocol,
-        comparable=settings.comparable and own.comparable,
+        comparable=settings.comparable and own.comparable and settings.score_on == "test",
         build=build,
         config=config | {"seed": settings.seed},
         own_config=own_config | {"seed": own.seed},

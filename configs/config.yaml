@@ -8,6 +8,7 @@ defaults:
 name: ${protocol} # the method's label in reports
 out: runs # the folder of records
 splits: null # such as [0,1]; null is all of them
+score_on: test # or validation: the last fifth of the training rows, to choose between recipes
 seed: 0
 samples: 10000 # T, the stochastic passes for each test row
 jobs: null # worker processes; null is one for each core

@@ -38,6 +38,10 @@ class Run:
     version: str  # of mcd
 
     @property
+    def scored_on(self) -> str:
+        return str(self.config.get("score_on", "test"))
+
+    @property
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:12]
 
@@ -56,6 +60,7 @@ class Record:
     chosen: dict[str, float] = Field(default={})
     on_edge: list[str] = Field(default=[])
     seconds: dict[str, float] = Field(default={})
+    cpu_seconds: float | None = None
     versions: dict[str, str] = Field(default={})
     trials: list[dict[str, float | None]] = Field(default=[])
     rows: dict[str, list[float]]  # `metrics.score_rows`, and `row`: its number in the dataset

@@ -65,9 +65,11 @@ def perform(task: Task, dataset: Dataset) -> str | None:
 
 def evaluate(method: Method, dataset: Dataset, run: Run, index: int) -> Record:
     split = dataset.split(index)
+    if run.scored_on == "validation":
+        split = split.without_test_rows()
     x_train, x_test = dataset.inputs(split)
     y_test = dataset.y[split.test]
-    started = time.perf_counter()
+    started, cpu_before = time.perf_counter(), time.process_time()
     method.fit(x_train, dataset.y[split.train], split_seed(run.seed, index))
     fitted = time.perf_counter()
     rows = predict_and_score(method, x_test, y_test)
@@ -81,6 +83,7 @@ def evaluate(method: Method, dataset: Dataset, run: Run, index: int) -> Record:
         "scores": scores,
         **vars(summary if isinstance(summary, FitSummary) else FitSummary()),
         "seconds": {"fit": fitted - started, "predict": time.perf_counter() - fitted},
+        "cpu_seconds": time.process_time() - cpu_before,
         "versions": _versions(),
         "rows": {name: column.tolist() for name, column in {"row": split.test, **rows}.items()},
     }

@@ -24,6 +24,10 @@ class Split:
     def validation(self) -> Rows:
         return self.train[fitting_count(len(self.train)) :]
 
+    def without_test_rows(self) -> "Split":
+        """The validation rows take the test rows' place, for choosing between recipes."""
+        return Split(self.index, self.fitting, self.validation)
+
 
 def fitting_count(training_rows: int) -> int:
     """The first four fifths of the training rows fit a trial, and the rest validate it."""

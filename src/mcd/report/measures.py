@@ -33,6 +33,7 @@ _MEASURES = {
     "ll_gain": Measure("LL gain", "log-likelihood gained over the best constant variance", HIGHER),
     "rmse_kept": Measure("RMSE kept", "RMSE of the most certain half over that of all rows", LOWER),
     "seconds": Measure("Seconds", "seconds for a split", LOWER),
+    "cpu_seconds": Measure("CPU seconds", "processor seconds for a split", LOWER),
     "fit_seconds": Measure("Fit seconds", "seconds to tune and fit for a split", LOWER),
     "predict_seconds": Measure("Predict seconds", "seconds to predict for a split", LOWER),
 }
@@ -53,6 +54,8 @@ def measure(record: Record, rows: Mapping[str, Array]) -> dict[str, float]:
     if record.seconds:
         values["seconds"] = sum(record.seconds.values())
         values |= {f"{step}_seconds": time for step, time in record.seconds.items()}
+    if record.cpu_seconds is not None:
+        values["cpu_seconds"] = record.cpu_seconds
     return values | {name: value for name, value in record.chosen.items() if name not in values}
 
 
