@@ -38,11 +38,9 @@ def run(settings: DigitsSettings) -> Outcome:
         model = train_lenet(images[train], labels[train], settings, generator)
         scores.append(_score(model, images[test], labels[test], settings.samples, generator))
         if repeat == 0:
-            one = images[test][labels[test] == 1][0]
-            turned = torch.tensor(
-                np.stack([rotate(one, a, reshape=False, order=1) for a in ANGLES])
-            )
-            _draw_rotations(axes, turned, *model.logits(turned, settings.samples, generator))
+            turned = rotations(images[test][labels[test] == 1][0])
+            turned_logits = model.logits(turned, settings.samples, generator)
+            _draw_rotations(axes, turned, *turned_logits)
 
     lines = {"Sketch": softmax.sketch(), "Trained network": softmax.trained(settings, generator)}
     for (name, logits), keys in zip(lines.items(), ("ab", "cd"), strict=True):
@@ -52,9 +50,28 @@ def run(settings: DigitsSettings) -> Outcome:
     )
 
     tables = {title: mean_and_error([each[title] for each in scores]) for title in scores[0]}
+    tables["The rotated 1, by degrees"] = verdicts(*turned_logits).set_axis(ANGLES)
     far = {name: pd.DataFrame(logits.probabilities()).iloc[-1] for name, logits in lines.items()}
     tables[f"On a line: the probability at x = {softmax.LINE[-1]:g}"] = pd.DataFrame(far).T
     return Outcome(figure, tables)
+
+
+def rotations(image: Tensor) -> Tensor:
+    """[28, 28] -> [angles, 28, 28], turning anticlockwise."""
+    return torch.tensor(np.stack([rotate(image, a, reshape=False, order=1) for a in ANGLES]))
+
+
+def verdicts(averaged: Tensor, sampled: Tensor) -> pd.DataFrame:
+    """For each image, the class that the plain softmax picks and the support that it has."""
+    probability, picked = averaged.softmax(-1).max(-1)
+    passes = sampled.softmax(-1)[:, torch.arange(len(picked)), picked]
+    columns = {
+        "class": picked,
+        "softmax probability": probability,
+        "MC dropout probability": passes.mean(0),
+        "share of passes that agree": (sampled.argmax(-1) == picked).double().mean(0),
+    }
+    return pd.DataFrame({name: values.numpy() for name, values in columns.items()})
 
 
 def detection(negatives: Tensor, positives: Tensor) -> float:
@@ -129,5 +146,5 @@ def _draw_rotations(
             )
     for key, columns in (("e", 3), ("g", 1)):
         low, high = axes[key].get_ylim()
-        axes[key].set_ylim(low, high + 0.25 * (high - low) / columns)
+        axes[key].set_ylim(low, high + 0.35 * (high - low) / columns)
         axes[key].legend(frameon=False, loc="upper left", ncols=columns, fontsize=9)

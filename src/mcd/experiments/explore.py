@@ -15,7 +15,7 @@ from mcd.experiments.settings import ExploreSettings
 
 THOMPSON, SLOW, QUICK = "Thompson sampling", "slow epsilon", "quick epsilon"
 WINDOW = 1000  # steps in a running mean of reward, as in the author's demo
-FINAL = 20_000  # steps over which the final reward is taken
+FINAL = 50_000  # steps over which the final reward is taken; by default, all at epsilon's floor
 
 
 def run(settings: ExploreSettings) -> Outcome:
@@ -68,8 +68,8 @@ def _draw(rewards: dict[str, Floats], settings: ExploreSettings) -> Figure:
     figure, axes = panels("abc", (13, 3.9))
     _draw_world(axes["a"], settings.seed)
     # Bins that widen with the steps suit the log axis; even ones suit the linear axis.
-    widening = np.geomspace(settings.steps / 200, settings.steps, 45).astype(int)
-    even = np.linspace(0, settings.steps, 23).astype(int)
+    widening = np.unique(np.geomspace(settings.steps / 200, settings.steps, 45).astype(int))
+    even = np.linspace(0, settings.steps, 26).astype(int)
     for panel, edges in ((axes["b"], widening), (axes["c"], even)):
         for (name, each), colour in zip(rewards.items(), (BLUE, GREEN, RED), strict=True):
             binned = pd.DataFrame([part.mean(axis=0) for part in np.split(each, edges)[1:-1]]).T

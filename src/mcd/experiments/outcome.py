@@ -55,7 +55,7 @@ def _figure(number: float) -> str:
 def mean_and_error(repeats: list[pd.DataFrame]) -> pd.DataFrame:
     """Each cell's mean over the repeats, with its standard error in the next column."""
     groups = pd.concat(repeats).groupby(level=0, sort=False)
-    both = groups.mean().join(groups.sem(), rsuffix=" se")
+    both = groups.mean().join(groups.sem().add_suffix(" se"))
     return both[[name + suffix for name in repeats[0] for suffix in ("", " se")]]
 
 

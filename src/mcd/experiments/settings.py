@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from mcd.errors import InputError
 from mcd.schema import checked
 
 Samples = Annotated[int, Field(ge=2, le=10_000)]
@@ -45,6 +46,11 @@ class ExploreSettings(Settings):
     random_steps: Steps
     learn_every: Steps
     quick_decay_steps: Steps
+
+    def __post_init__(self) -> None:
+        for key in ("random_steps", "learn_every"):
+            if getattr(self, key) >= self.steps:
+                raise InputError(f"{key} must be below steps, or no agent acts on what it learns.")
 
 
 @checked
