@@ -3,6 +3,7 @@
 import argparse
 import logging
 import sys
+from collections.abc import Mapping
 from contextlib import redirect_stdout
 from functools import partial
 from importlib.resources import files
@@ -12,6 +13,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from mcd.benchmark.runner import Result
+    from mcd.benchmark.tasks import Report, Task
+    from mcd.datasets.dataset import Dataset
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +51,6 @@ def _run(options: argparse.Namespace) -> "Result":
     from joblib import cpu_count  # which, unlike os's, heeds a container's or a job's limit
 
     from mcd.benchmark.runner import run_plans
-    from mcd.benchmark.workers import in_workers
 
     from .compose import Composer
     from .launch import check_installed, find_launcher
@@ -61,7 +63,15 @@ def _run(options: argparse.Namespace) -> "Result":
     plans, settings = zip(*(make_plan(composer, overrides) for overrides in runs), strict=True)
     jobs = settings[0].jobs or cpu_count()
     launcher = find_launcher(composer, runs[0] | {"jobs": jobs})
-    return run_plans(plans, launcher or partial(in_workers, jobs=jobs))
+    return run_plans(plans, launcher or partial(_execute_here, jobs=jobs))
+
+
+def _execute_here(tasks: Mapping["Task", "Dataset"], report: "Report", jobs: int) -> None:
+    from mcd.benchmark.stacks import in_stacks, is_stacked
+    from mcd.benchmark.workers import in_workers
+
+    in_workers({task: tasks[task] for task in tasks if not is_stacked(task)}, report, jobs)
+    in_stacks({task: tasks[task] for task in tasks if is_stacked(task)}, report)
 
 
 def _parser() -> argparse.ArgumentParser:

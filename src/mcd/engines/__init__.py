@@ -1,9 +1,11 @@
 """Two engines that train and sample the same networks. Each is imported only when it is used."""
 
+from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Literal
 
 from mcd.engines.interface import Engine
+from mcd.engines.lockstep import Answer, Item, together
 from mcd.errors import InputError
 from mcd.settings import Activation, Device, EngineChoice
 
@@ -29,9 +31,20 @@ def load_engine(name: EngineName, device: Device = "cpu") -> Engine:
         from mcd.engines.fused.engine import FusedEngine
 
         return FusedEngine()
+    if device == "cuda":
+        from mcd.engines.stacked_engine import StackedEngine
+
+        return StackedEngine(device)
     from mcd.engines.torch_engine import TorchEngine
 
     return TorchEngine(device)
+
+
+def map_fits(
+    fit: Callable[[Item], Answer], items: Iterable[Item], device: Device, nbytes: int = 0
+) -> list[Answer]:
+    """Independent fits that hold `nbytes` each: in turn on a CPU, and stacked on a GPU."""
+    return together(fit, items, nbytes) if device == "cuda" else list(map(fit, items))
 
 
 def warm_up(name: EngineName) -> None:

@@ -1,4 +1,4 @@
-"""The reference engine: autograd and torch's Adam, on a CPU or a GPU."""
+"""The reference engine: autograd and torch's Adam, on one network at a time."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -48,26 +48,30 @@ def descend(
 ) -> None:
     optimiser = torch.optim.Adam(module.parameters(), betas=ADAM_BETAS, eps=ADAM_EPSILON)
     for step, (x, y, masks) in enumerate(batches):
-        decay = (1 + math.cos(math.pi * step / steps)) / 2 if training.schedule == "cosine" else 1
-        optimiser.param_groups[0]["lr"] = training.learning_rate * decay
+        optimiser.param_groups[0]["lr"] = learning_rate_at(training, step, steps)
         misfit = row_losses(module(x, masks), y, noise_floor).mean()
         optimiser.zero_grad()
         torch.autograd.backward(misfit + training.weight_decay * module.squared_weights())
         optimiser.step()
 
 
-def row_losses(outputs: Tensor, y: Tensor, noise_floor: float) -> Tensor:
-    """[rows, outputs], [rows] -> [rows]. `Network` says what the outputs mean."""
-    if outputs.shape[1] == 1:
-        return (outputs[:, 0] - y).square()
-    components = (outputs.shape[1] + 1) // 3
-    means, raw_stds, logits = outputs.split([components, components, components - 1], dim=1)
+def learning_rate_at(training: Training, step: int, steps: int) -> float:
+    decay = (1 + math.cos(math.pi * step / steps)) / 2 if training.schedule == "cosine" else 1
+    return training.learning_rate * decay
+
+
+def row_losses(outputs: Tensor, y: Tensor, noise_floor: float | Tensor) -> Tensor:
+    """[..., rows, outputs], [..., rows] -> [..., rows]. `Network` says what the outputs mean."""
+    if outputs.shape[-1] == 1:
+        return (outputs[..., 0] - y).square()
+    components = (outputs.shape[-1] + 1) // 3
+    means, raw_stds, logits = outputs.split([components, components, components - 1], dim=-1)
     stds = noise_floor + raw_stds.clamp(max=0).exp() + raw_stds.relu()
-    log_weights = torch.nn.functional.pad(logits, (1, 0)).log_softmax(dim=1)
-    log_densities = log_weights - stds.log() - ((y[:, None] - means) / stds).square() / 2
+    log_weights = torch.nn.functional.pad(logits, (1, 0)).log_softmax(dim=-1)
+    log_densities = log_weights - stds.log() - ((y[..., None] - means) / stds).square() / 2
     # Weighting a row by its own noise stops the net from giving up on rows that it fits badly.
-    noise = (log_weights.exp() * stds.square()).sum(dim=1).sqrt().detach()
-    losses: Tensor = -noise * log_densities.logsumexp(dim=1)
+    noise = (log_weights.exp() * stds.square()).sum(dim=-1).sqrt().detach()
+    losses: Tensor = -noise * log_densities.logsumexp(dim=-1)
     return losses
 
 

@@ -3,20 +3,26 @@
 import itertools
 import math
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any
 
 import numpy as np
 
 Point = dict[str, float]
 Objective = Callable[[Point], float | None]  # None stands for a trial that diverged
+# Like `map`. It gets the trials that do not depend on each other, and may run them at once.
+TryAll = Callable[[Objective, list[Point]], Iterable[float | None]]
 
 _EDGE = 0.02  # of a range's logarithmic length
 
 
-def search_grid(objective: Objective, grid: Mapping[str, Sequence[float]]) -> Point | None:
+def search_grid(
+    objective: Objective, grid: Mapping[str, Sequence[float]], try_all: TryAll = map
+) -> Point | None:
     """The best point, or None if every trial diverged."""
     points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-    return _best(points, [objective(point) for point in points])
+    return _best(points, list(try_all(objective, points)))
 
 
 def search_gp(
@@ -25,6 +31,7 @@ def search_gp(
     trials: int,
     initial_trials: int,
     seed: int,
+    try_all: TryAll = map,
 ) -> Point | None:
     """Expected improvement over log-uniform ranges, after a Latin hypercube."""
     # scikit-optimize takes a second to import, and fixed protocols never need it.
@@ -45,16 +52,22 @@ def search_gp(
         model_queue_size=1,
         random_state=seed % 2**32,
     )
-    points, scores = [], []
-    for _ in range(trials):
+
+    def as_point(values: Sequence[float]) -> Point:
+        return dict(zip(space, map(float, values), strict=True))
+
+    points = [as_point(values) for values in _hypercube(optimiser)]
+    scores = list(try_all(objective, points))
+    for trial in range(trials):
         with warnings.catch_warnings(action="ignore"):  # it remarks on every repeated point
             values = optimiser.ask()
-        points.append(dict(zip(space, map(float, values), strict=True)))
-        scores.append(objective(points[-1]))
+        if trial == len(points):
+            points.append(as_point(values))
+            scores.append(objective(points[-1]))
         # The GP needs a number, so a diverged trial counts as somewhat worse than the worst.
-        worst = min((score for score in scores if score is not None), default=-2.0)
+        worst = min((score for score in scores[:trial] if score is not None), default=-2.0)
         with warnings.catch_warnings(action="ignore"):
-            optimiser.tell(values, 0.1 - worst if scores[-1] is None else -scores[-1])
+            optimiser.tell(values, 0.1 - worst if (score := scores[trial]) is None else -score)
 
     # A validation score is noisy, so the GP's mean picks the winner rather than the luckiest trial.
     believed = -optimiser.models[-1].predict(optimiser.space.transform(optimiser.Xi))
@@ -71,6 +84,14 @@ def on_edge(point: Point, ranges: Mapping[str, Sequence[float]]) -> list[str]:
         if low < high and min(position - low, high - position) <= _EDGE * (high - low):
             names.append(name)
     return names
+
+
+def _hypercube(optimiser: Any) -> list[list[float]]:
+    """The opening points. They come one for each answer, so a copy is given empty answers."""
+    scout = deepcopy(optimiser)
+    for _ in range(scout.n_initial_points_):
+        scout.tell(scout.ask(), 0.0, fit=False)
+    return list(scout.Xi)
 
 
 def _best(points: Sequence[Point], scores: Sequence[float | None]) -> Point | None:

@@ -1,0 +1,62 @@
+"""The torch engine on a GPU, which one small network would leave idle.
+
+Fits that run `together` have their networks trained in stacks. Their first thread does all the
+work on the device, since cuBLAS keeps a workspace for every thread that it has seen.
+"""
+
+import threading
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from mcd.engines.interface import Floats, Network, Training
+from mcd.engines.lockstep import gathered, on_first_thread
+from mcd.engines.stack import Job, Stack
+from mcd.engines.torch_engine import TorchEngine
+
+_MOST_NETWORKS = 64
+_MOST_VALUES = 2**22  # a stack's parameters, batch of activations and row numbers
+_ALONE = threading.Lock()  # a caller may have threads too, and a capture tolerates no other work
+
+
+@dataclass(frozen=True)
+class StackedEngine:
+    device: str
+
+    def train(self, start: Network, x: Floats, y: Floats, training: Training, seed: int) -> Network:
+        shared = replace(training, weight_decay=0.0)
+        kind = _Kind(self.device, start.sizes, start.activation, len(y), shared)
+        return gathered(kind, Job(start, x, y, training, seed))
+
+    def sample(self, network: Network, x: Floats, passes: int, seed: int) -> Floats:
+        def sample_alone() -> Floats:
+            with _ALONE:
+                return TorchEngine(self.device).sample(network, x, passes, seed)
+
+        return on_first_thread(sample_alone)
+
+
+@dataclass(frozen=True)
+class _Kind:
+    """What the networks of a stack have in common. Calling it trains any number of them."""
+
+    device: str
+    sizes: tuple[int, ...]
+    activation: str
+    rows: int
+    training: Training
+
+    @property
+    def height(self) -> int:
+        parameters = sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes))
+        activations = min(self.training.batch_size, self.rows) * sum(self.sizes)
+        return max(1, min(_MOST_NETWORKS, _MOST_VALUES // (parameters + activations + self.rows)))
+
+    def __call__(self, jobs: list[Job]) -> list[Network]:
+        networks = []
+        for start in range(0, len(jobs), self.height):
+            real = jobs[start : start + self.height]
+            # Shapes choose the kernels, and so the rounding, which must not depend on the company.
+            filler = real[:1] * (self.height - len(real))
+            with _ALONE:
+                networks += Stack(real + filler, self.device).train()[: len(real)]
+        return networks
