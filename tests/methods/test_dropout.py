@@ -11,6 +11,7 @@ from mcd.engines.torch_engine import row_losses
 from mcd.methods.contract import predict_and_score
 from mcd.methods.dropout import MCDropout
 from mcd.methods.fitted import FittedDropout
+from mcd.methods.noise import grade_floor
 from mcd.methods.prior import complete_prior
 from mcd.metrics import summarise
 from mcd.schema import parse
@@ -183,9 +184,16 @@ def test_a_mixture_output_finds_two_modes():
     assert scores[3] > scores[1] + 1
 
 
-def test_a_mixture_cannot_put_spikes_on_a_graded_target():
+@pytest.mark.parametrize("components", [1, 6])
+def test_learned_noise_cannot_put_spikes_on_a_graded_target(components):
     x, y = table(600)
-    model = method({**FIXED, "noise": "input", "components": 6}).fit(x, y.round(), seed=0)
-    prediction = model.predict(x)
-    assert prediction.stds.min() >= 0.499
+    settings = {**FIXED, "noise": "input", "components": components}
+    prediction = method(settings).fit(x, y.round(), seed=0).predict(x)
+    assert prediction.stds.min() >= 0.398
     assert prediction.log_density(y.round()).max() < 0  # no more than a probability could score
+
+
+def test_only_a_target_with_few_repeated_values_has_a_floor():
+    assert grade_floor(np.tile([3.0, 5.0, 7.0, 15.0], 2)) == pytest.approx(2 / 2.5066283)
+    assert grade_floor(np.arange(10.0)) == grade_floor(np.tile(np.arange(21.0), 9)) == 0
+    assert grade_floor(np.ones(10)) == 0

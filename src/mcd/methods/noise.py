@@ -9,6 +9,19 @@ from scipy.optimize import minimize_scalar
 from mcd.predictive import Array, Mixture
 
 _SCALES = (1e-5, 1e2)
+_MOST_GRADES = 20
+
+
+def grade_floor(y: Array) -> float:
+    """The least deviation that learned noise may have on a graded target, and 0 on any other.
+
+    A spike on each grade would score without limit. At this width no density passes 1 / gap,
+    which is what being certain of the grade is worth.
+    """
+    grades = np.unique(y)
+    if not 1 < len(grades) <= min(_MOST_GRADES, len(y) / 2):
+        return 0.0
+    return float(np.median(np.diff(grades))) / math.sqrt(2 * math.pi)
 
 
 class NoiseProfile:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcd.engines import EngineName, load_engine
-from mcd.engines.interface import Floats, Network, Training, initial_parameters
+from mcd.engines.interface import Network, Training, initial_parameters
 from mcd.methods.fitted import FittedDropout
+from mcd.methods.noise import grade_floor
 from mcd.methods.prior import complete_prior
 from mcd.methods.scaling import Scaling
 from mcd.predictive import Array
@@ -58,7 +59,7 @@ class Trainer:
         scaled_x, scaled_y = inputs.apply(x), target.apply(y)
         outputs = 1 if model.noise == "constant" else 3 * model.components - 1
         sizes = (x.shape[1], *[model.width] * model.depth, outputs)
-        floor = _mixture_floor(scaled_y) if model.components > 1 else _NOISE_FLOOR
+        floor = max(_NOISE_FLOOR, grade_floor(y) / float(target.scale))
         training = Training(
             epochs=epochs_for(train, len(y)),
             batch_size=train.batch_size,
@@ -98,12 +99,6 @@ class Trainer:
             engine=self.engine,
             device=self.settings.device,
         )
-
-
-def _mixture_floor(y: Floats) -> float:
-    """Half the usual gap between target values, or a spike on each would score without limit."""
-    gaps = np.diff(np.unique(y))
-    return max(_NOISE_FLOOR, float(np.median(gaps)) / 2 if len(gaps) else 0)
 
 
 def epochs_for(train: TrainSettings, rows: int) -> int:

@@ -13,7 +13,7 @@ from mcd.datasets.splits import fitting_count
 from mcd.errors import InputError
 from mcd.methods.contract import predict_in_chunks
 from mcd.methods.fitted import FittedDropout
-from mcd.methods.noise import NoiseProfile
+from mcd.methods.noise import NoiseProfile, grade_floor
 from mcd.methods.scaling import Scaling
 from mcd.methods.search import Point, on_edge, search_gp, search_grid
 from mcd.methods.trainer import Hyperparameters, Trainer
@@ -87,8 +87,9 @@ class Tuner:
         return self._best_scale(NoiseProfile(chunk for _, chunks in sound for chunk in chunks))
 
     def _best_scale(self, profile: NoiseProfile) -> float:
-        # Narrowing a mixture would take its components under their floor.
-        return max(profile.best_scale(), 1.0 if self._settings.model.components > 1 else 0.0)
+        # Narrowing learned noise would take it under its floor.
+        has_floor = self._settings.model.noise == "input" and grade_floor(self.y) > 0
+        return max(profile.best_scale(), 1.0 if has_floor else 0.0)
 
     def _values_at(self, point: Point) -> Hyperparameters:
         model, search = self._settings.model, self._settings.search
