@@ -19,6 +19,6 @@ search:
   samples: 80
   space:
     weight_decay: [1.0e-7, 1.0e-3]
-    dropout: [2.0e-4, 0.4]
+    dropout: [2.0e-4, 0.6]
     input_dropout: null
   folds: 2
