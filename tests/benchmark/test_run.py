@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from mcd.benchmark.tasks import split_seed
+from mcd.datasets.splits import make_split
 
 TINY = ("protocol=quick", "train.base_steps=50", "samples=20")
 
@@ -29,6 +30,18 @@ def test_a_record_holds_its_settings_and_what_was_chosen(mcd, folder):
     assert record.scores["rmse_weight_averaged"] != record.scores["rmse"]
     assert {"python", "mcd", "numba"} <= record.versions.keys()
     assert "saw rows of other splits" in result.err
+
+
+def test_validation_scores_use_no_test_row_and_stand_apart(mcd, folder):
+    command = ("run", folder.method, "splits=[3]", "jobs=1")
+    result = mcd(*command, "score_on=validation")
+    (record,) = folder.records()
+    assert record.rows["row"] == make_split(506, 3).train[364:].tolist()
+    assert "scored on validation rows" in result.out
+    assert "quoted" not in result.out
+    assert "validation log-likelihood" in mcd("report", "runs").out
+    mcd(*command)
+    assert "will not mix" in mcd("report", "runs").err
 
 
 def test_values_at_the_edge_of_their_range_are_counted_once(mcd, folder):

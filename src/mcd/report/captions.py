@@ -44,8 +44,9 @@ def split_count(result: Result) -> str:
     return f"{done} of {result.run.splits}" if result.missing else str(done)
 
 
-def legend(metrics: Sequence[str]) -> str:
-    return " ".join(f"{measure.title}: {measure.legend}." for measure in map(describe, metrics))
+def legend(metrics: Sequence[str], results: Sequence[Result]) -> str:
+    text = " ".join(f"{measure.title}: {measure.legend}." for measure in map(describe, metrics))
+    return text.replace("test ", f"{results[0].run.scored_on} ")
 
 
 def splits(results: Sequence[Result]) -> str:
@@ -77,7 +78,8 @@ def protocols(results: Sequence[Result]) -> str:
 def warnings(results: Sequence[Result]) -> list[str]:
     notes = []
     if not all(result.run.comparable for result in results):
-        reason = "a shortened or changed protocol"
+        on_test_rows = all(result.run.scored_on == "test" for result in results)
+        reason = "a shortened or changed protocol" if on_test_rows else "scored on validation rows"
         notes.append(f"{NOT_COMPARABLE} Not comparable with published figures: {reason}.")
     lacking = _grouped((_ranges(r.missing), f"{r.run.dataset} {r.label}") for r in results)
     gaps = [

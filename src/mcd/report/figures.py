@@ -209,7 +209,7 @@ def _metric(selection: Selection) -> str:
 def _about(results: Sequence[Result], metric: str) -> list[str]:
     if not results:
         return []
-    return [captions.legend([metric]), captions.splits(results), *_notes(results)]
+    return [captions.legend([metric], results), captions.splits(results), *_notes(results)]
 
 
 def _notes(results: Sequence[Result]) -> list[str]:

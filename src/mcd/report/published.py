@@ -61,6 +61,8 @@ def counterpart(result: Result) -> Quote | None:
 
 
 def _is_benchmark(result: Result) -> bool:
+    if result.run.scored_on != "test":
+        return False
     data_hash, rows = _pinned(result.run.dataset)
     if data_hash:
         return result.run.data_hash == data_hash

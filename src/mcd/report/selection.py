@@ -92,6 +92,11 @@ def _quotes(results: Sequence[Result], words: Sequence[str]) -> list[Quote]:
 
 
 def _refuse_mixed_data(results: Sequence[Result]) -> None:
+    if len({result.run.scored_on for result in results}) > 1:
+        raise InputError(
+            "some of these runs were scored on validation rows and others on test rows, which a "
+            "report will not mix. Choose with --method, or keep them in separate folders."
+        )
     first: dict[str, Result] = {}
     for result in results:
         other = first.setdefault(result.run.dataset, result)

@@ -114,8 +114,8 @@ def _transposed(rows: list[list[Cell]]) -> list[list[Cell]]:
 def _caption(selection: Selection, metrics: Sequence[str], rows: list[list[Cell]]) -> str:
     results = selection.results
     quotes = [quote for quote in selection.quotes if quote.estimates.keys() & metrics]
-    sentences = [captions.legend(metrics), captions.splits(results), captions.protocols(results)]
-    sentences += captions.borrowed_tau(results)
+    sentences = [captions.legend(metrics, results), captions.splits(results)]
+    sentences += [captions.protocols(results), *captions.borrowed_tau(results)]
     if any(cell.bold for row in rows for cell in row):
         sentences.append(captions.BOLD_NOTE)
     return " ".join([*sentences, *captions.warnings(results), *captions.quoting(quotes)])
