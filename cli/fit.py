@@ -103,5 +103,5 @@ def _parser() -> argparse.ArgumentParser:
         "--category": "use it as a category, though it looks like numbers or free text",
     }.items():
         columns.add_argument(flag, action="append", default=[], metavar="COLUMN", help=purpose)
-    add_reading_options(parser)
+    add_reading_options(parser, dates_and_gaps=True)
     return parser

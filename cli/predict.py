@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int:
     add("file", type=Path, metavar="FILE", help="a table with the model's input columns")
     add("--level", type=float, default=0.9, help="of the intervals (default: 0.9)")
     add("--out", type=Path, metavar="FILE", help="write a .csv or .xlsx file instead of printing")
-    add_reading_options(parser)
+    add_reading_options(parser, dates_and_gaps=True)
     options = parser.parse_args(arguments)
     if options.out:
         check_output(options.out, (".csv", ".xlsx"), options.file, options.model)

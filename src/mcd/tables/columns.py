@@ -13,7 +13,7 @@ from mcd.schema import checked
 from mcd.tables.dates import parse_dates, parse_times
 from mcd.tables.options import DateOrder
 from mcd.tables.spelling import fold
-from mcd.tables.table import Table
+from mcd.tables.table import Table, UnreadCellError
 
 Kind = Literal["number", "date", "time", "category"]
 
@@ -37,15 +37,20 @@ class Column:
         """The table's column `name`, as floats or labels, and how it was spelled there."""
         unit, order = "", None
         values: Array | pd.Series
-        match self.kind:
-            case "number":
-                values, unit = table.numbers_and_unit(name)
-            case "date":
-                values, order = table.dates(name, self.date_order)
-            case "time":
-                values = table.times(name)
-            case "category":
-                values = table.labels(name).astype("category")
+        try:
+            match self.kind:
+                case "number":
+                    values, unit = table.numbers_and_unit(name)
+                case "date":
+                    values, order = table.dates(name, self.date_order)
+                case "time":
+                    values = table.times(name)
+                case "category":
+                    values = table.labels(name).astype("category")
+        except UnreadCellError as error:
+            raise InputError(
+                f"{error} Correct it or, if it stands for a gap, declare it with --missing."
+            ) from None
         if unit and self.unit and fold(unit) != fold(self.unit):
             raise InputError(f"'{name}' is in {unit} here, but the model learnt it in {self.unit}.")
         spelled = replace(

@@ -65,7 +65,9 @@ class Encoding:
         """Rows unlike any training row, with the reason."""
         name = self.column.name
         if self.column.kind == "category":
-            yield ~values.isin(self.labels), f"{name} is a new category"
+            new, blank = ~values.isin(self.labels), values == ""
+            yield new & ~blank, f"{name} is a new category"
+            yield new & blank, f"{name} is missing"
             return
         yield values < self.low, f"{name} below {self._show(self.low)}"
         yield values > self.high, f"{name} above {self._show(self.high)}"

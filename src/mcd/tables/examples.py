@@ -9,6 +9,7 @@ import pandas as pd
 from mcd.errors import InputError
 from mcd.predictive import Array
 from mcd.tables.columns import Column, Kind, guess_kind, names_rows
+from mcd.tables.encoder import ENCODED_LABELS
 from mcd.tables.options import ColumnOptions
 from mcd.tables.spelling import fold
 from mcd.tables.table import Table
@@ -92,7 +93,8 @@ def _read(table: Table, name: str, wish: str | None) -> tuple[Column, pd.Series]
 
 def _describe(column: Column, values: pd.Series, distinct: int) -> str:
     if column.kind == "category":
-        return f"category with {distinct:,} values"
+        pooled = f"; all but the {ENCODED_LABELS} commonest count as one"
+        return f"category with {distinct:,} values" + pooled * (distinct > ENCODED_LABELS + 1)
     words = ["time of day" if column.kind == "time" else column.kind, column.date_order]
     spelling = ", ".join(filter(None, words)) + (f" in {column.unit}" if column.unit else "")
     return spelling + _gaps(values, "filled with the median and marked")

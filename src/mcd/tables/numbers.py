@@ -32,7 +32,7 @@ def decimal_mark(cells: pd.Series) -> str | None:
 
 def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Numbers:
     """`cells` have no gaps. The `likely` mark settles 1,234; `only` rules out the other mark."""
-    if (only or likely) == ".":
+    if (only or likely) == "." or not cells.str.contains(".", regex=False).any():
         with suppress(pa.ArrowInvalid):
             return Numbers(_floats(cells), cells[:0])
     cells, unit = _without_unit(cells.str.normalize("NFKC").str.replace("−", "-"))

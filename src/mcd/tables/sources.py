@@ -25,7 +25,7 @@ MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 200  # the rows from which a file's layout is judged
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_BATCH_ROWS = 2_000
+_BATCH_ROWS = 250  # With more alive at once, Python's garbage collector doubles the time.
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Grid:
     lengths: pd.Series | None = None  # of a text file: how many cells each line had
     separator: str | None = None  # of a text file
     named: bool = False  # whether the columns already bear their names
+    stored_numbers: frozenset[int] = frozenset()  # columns that held fractions as such, not as text
 
 
 def load(path: Path, options: ReadOptions) -> Grid:
@@ -81,17 +82,21 @@ def _workbook(data: bytes, wanted: str | None) -> Grid:
             raise InputError(f"there is no sheet '{wanted}'. {suggest(wanted, book.sheet_names)}")
         sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.start]
     except CalamineError as error:
-        raise InputError(f"it is damaged, locked or not a workbook ({error}).") from None
+        raise InputError(f"it is damaged, locked, too large or not a workbook ({error}).") from None
     if not sheets:
         raise InputError("it is empty.")
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     _check_size(sheet.height, sheet.width)
     top, _ = sheet.start or (0, 0)
-    rows = ([_as_text(cell) for cell in row] for row in sheet.to_python())
+    values = sheet.to_python()
+    stored = frozenset(
+        at for row in values for at, cell in enumerate(row) if isinstance(cell, float) and cell % 1
+    )
+    rows = ([_as_text(cell) for cell in row] for row in values)
     description = f"sheet '{sheet.name}'"
     if len(sheets) > 1:
         description += f" (the largest of {len(sheets)}; --sheet picks another)"
-    return Grid(_gather(enumerate(rows, top + 1))[0], description)
+    return Grid(_gather(enumerate(rows, top + 1))[0], description, stored_numbers=stored)
 
 
 def _as_text(cell: object) -> str:
@@ -108,8 +113,15 @@ def _parquet(data: bytes) -> Grid:
         cells = _frame(column.cast(pa.large_string()).fill_null("") for column in columns)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"it is not a Parquet file of plain columns ({error}).") from None
+    if cells.empty:
+        raise InputError("it is empty.")
     cells.index += 1
-    return Grid(cells.set_axis(names, axis="columns"), "Parquet", named=True)
+    stored = frozenset(
+        at
+        for at, column in enumerate(columns)
+        if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    )
+    return Grid(cells.set_axis(names, axis="columns"), "Parquet", named=True, stored_numbers=stored)
 
 
 def _gather(rows: Iterable[tuple[int, list[str]]]) -> tuple[pd.DataFrame, pd.Series]:

@@ -23,6 +23,10 @@ logger = logging.getLogger(__name__)
 _MARK_SAMPLE_CELLS = 50_000
 
 
+class UnreadCellError(InputError):
+    """A cell is not of its column's kind. What can be done about it depends on the command."""
+
+
 def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
     """Reads delimited text, a workbook or Parquet: `read_table(path).numbers("Load")`."""
     options = options or ReadOptions()
@@ -37,7 +41,15 @@ def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
     if skipped:
         lines = ", ".join(map(str, skipped[:8])) + (", ..." if len(skipped) > 8 else "")
         notes.append(f"left out as titles, units, totals or notes: line {lines}")
-    return Table(path, cells, options, grid.named or bool(header), grid.separator, "; ".join(notes))
+    return Table(
+        path,
+        cells,
+        options,
+        has_header=grid.named or bool(header),
+        separator=grid.separator,
+        stored_numbers={name for at, name in enumerate(cells) if at in grid.stored_numbers},
+        description="; ".join(notes),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +61,7 @@ class Table:
     options: ReadOptions
     has_header: bool
     separator: str | None  # None unless the file is text
+    stored_numbers: set[str]  # columns whose decimal points we wrote, and nobody typed
     description: str  # how the file was read
 
     @property
@@ -98,24 +111,26 @@ class Table:
         cells = self.filled(column)
         numbers = self.try_numbers(cells)
         self._refuse_unread(cells, numbers.values, "a number")
-        if len(doubtful := numbers.ambiguous) and self.separator is not None:
+        if len(doubtful := numbers.ambiguous):
             with_comma = doubtful[doubtful.str.contains(",")]
             if len(with_comma):
                 raise InputError(
                     f"{self.locate(with_comma)} has either a decimal comma or a thousands comma. "
                     "Say which mark is the decimal one: --decimal , or --decimal ."
                 )
-            if self.separator == ";":
+            if self.separator in (";", None):
                 logger.warning(
                     f"Warning: {self.locate(doubtful)} is read with a decimal point. "
                     "If the point marks thousands, give --decimal ,"
                 )
         # -200 stands for -200,0 too.
-        declared = pd.Series(self.declared_missing(str(cells.name)), dtype="str")
+        declared = pd.Series(self.declared_missing(str(cells.name)), dtype="str", name=cells.name)
         missing = np.isin(numbers.values, self.try_numbers(declared).values)
         return self._with_gaps(cells, np.where(missing, np.nan, numbers.values)), numbers.unit
 
     def try_numbers(self, cells: pd.Series) -> Numbers:
+        if cells.name in self.stored_numbers:
+            return parse_numbers(cells, ".", None)
         return parse_numbers(cells, self.decimal, self.options.decimal)
 
     def dates(self, column: str, usual: DateOrder | None = None) -> tuple[Array, DateOrder | None]:
@@ -161,11 +176,12 @@ class Table:
 
     @cached_property
     def decimal(self) -> str | None:
-        """The decimal mark that the table as a whole uses, if that is clear."""
+        """The decimal mark that the table as a whole was typed with, if that is clear."""
         sample = self.cells.head(_MARK_SAMPLE_CELLS // len(self.names))
-        mark = decimal_mark(pd.concat([sample[name] for name in self.names]).str.strip())
-        # Outside text files, a real number has a point whatever its neighbours were typed with.
-        return self.options.decimal or (mark if self.separator else ".")
+        typed = [sample[name] for name in self.names if name not in self.stored_numbers]
+        if self.options.decimal or not typed:
+            return self.options.decimal
+        return decimal_mark(pd.concat(typed).str.strip())
 
     def declared_missing(self, name: str) -> list[str]:
         pairs = (entry.rpartition("=") for entry in self.options.missing)
@@ -177,7 +193,4 @@ class Table:
     def _refuse_unread(self, cells: pd.Series, values: Array, kind: str) -> None:
         if len(unread := cells[np.isnan(values)]):
             others = f", nor are {len(unread) - 1:,} more" if len(unread) > 1 else ""
-            raise InputError(
-                f"{self.locate(unread)} is not {kind}{others}. "
-                "Correct it or, if it stands for a gap, declare it with --missing."
-            )
+            raise UnreadCellError(f"{self.locate(unread)} is not {kind}{others}.")
