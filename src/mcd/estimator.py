@@ -11,9 +11,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mcd.errorbars import recipe
+from mcd.errorbars.training import train
 from mcd.errors import InputError
 from mcd.methods.contract import predict_in_chunks
-from mcd.methods.dropout import MCDropout
 from mcd.predictive import Array, Mixture
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Dropout networks that tune themselves and learn each row's noise. No scaling is needed.
 
     `members` networks of `depth` hidden layers by `width` units share `samples` stochastic passes.
-    A search of `trials` trials picks the drop rates and the weight decay. Each network trains for
+    A search of `trials` trials picks the drop rate and the weight decay. Each network trains for
     `steps` steps, and for more above 1,000 rows. `n_jobs` threads train the members.
 
     After `fit`, `chosen_` holds what the search picked.
@@ -67,10 +67,9 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         x, target = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
         generator = check_random_state(self.random_state)
         order = generator.permutation(len(x))
-        method = MCDropout(settings, threads=effective_n_jobs(self.n_jobs))
-        method.fit(x[order], target[order].astype(float), int(generator.randint(2**31 - 1)))
-        self._method = method
-        self.chosen_ = method.summary.chosen
+        seed, threads = int(generator.randint(2**31 - 1)), effective_n_jobs(self.n_jobs)
+        self._method = train(settings, x[order], target[order].astype(float), seed, threads)
+        self.chosen_ = self._method.summary.chosen
         return self
 
     @overload

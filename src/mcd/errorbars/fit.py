@@ -15,9 +15,9 @@ from tqdm import tqdm
 from mcd.errorbars.calibration import Calibration
 from mcd.errorbars.model import Description, TableModel, predict_moments
 from mcd.errorbars.partition import Partition, by_group, by_time, copies
+from mcd.errorbars.training import train
 from mcd.errorbars.verdict import Verdict, compare_with_line
 from mcd.errors import InputError
-from mcd.methods.dropout import MCDropout
 from mcd.predictive import Array
 from mcd.settings import DropoutSettings
 from mcd.tables.columns import Column, guess_kind
@@ -108,14 +108,15 @@ def fit_model(job: Job, settings: DropoutSettings) -> Fit:
         has_header=job.has_header,
     )
     y = description.on_model_scale(examples.y)
-    method = MCDropout(settings, threads=cpu_count())
     with tqdm(desc="Tuning", total=settings.search.trials, leave=False, disable=None) as bar:
-        method.fit(x, y[partition.training], job.seed, progress=bar.update)
+        network = train(
+            settings, x, y[partition.training], job.seed, cpu_count(), bar.update
+        ).fitted
 
     held = examples.inputs.iloc[partition.calibration]
-    moments = predict_moments(method.fitted, description.encodings, held)
+    moments = predict_moments(network, description.encodings, held)
     calibration = Calibration.learn(moments.standardise(y[partition.calibration]))
-    model = TableModel(description, method.fitted, calibration)
+    model = TableModel(description, network, calibration)
 
     unseen, target = examples.inputs.iloc[partition.checking], examples.y[partition.checking]
     moments = model.moments(unseen)

@@ -15,8 +15,9 @@ logger = logging.getLogger(__name__)
 MAX_XLSX_CELLS = 5_000_000
 _XLSX_ROWS = 2**20 - 1
 _CHUNK_ROWS = 20_000
-# What a spreadsheet would run. A sign before plain digits or words is left as it was typed.
-_FORMULA = r"\s*(?:[=@]|[+-].*[(|!])"
+_FORMULA = r"\s*[=@+-]"
+# A signed quantity such as -$5 or -3,5 °C, or a dash for a gap, which can compute nothing.
+_HARMLESS = r"\s*(?:[+-][$€£¥₹]?[\d.,][\d.,'’ ]*(?:[eE][+-]?\d+)?[a-zA-Z%°€ ]*|-+\s*)"
 
 
 def write_csv(table: Table, answers: pd.DataFrame, file: BinaryIO) -> None:
@@ -51,6 +52,9 @@ def write_xlsx(table: Table, answers: pd.DataFrame, file: BinaryIO) -> None:
                 # Plain `write` would turn some text into formulas and links.
                 if not isinstance(cell, str):
                     sheet.write_number(row, column, cell)
+                elif cell.startswith("<r>") and cell.endswith("</r>"):
+                    # `write_string` would take this for XML. In pieces, it is escaped.
+                    sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
                 elif cell:
                     sheet.write_string(row, column, cell)
 
@@ -65,7 +69,12 @@ def _header(table: Table, answers: pd.DataFrame) -> list[str]:
 
 
 def _defuse(cells: pd.Series) -> pd.Series:
-    return cells if cells.dtype == float else cells.mask(cells.str.match(_FORMULA), "'" + cells)
+    """An apostrophe stops a spreadsheet from running a cell as a formula."""
+    if cells.dtype == float:
+        return cells
+    # The writer quotes a cell that holds \n, but a lone \r would start a row of its own.
+    cells = cells.str.replace(r"\r\n?", "\n", regex=True)
+    return cells.mask(cells.str.match(_FORMULA) & ~cells.str.fullmatch(_HARMLESS), "'" + cells)
 
 
 def _typed(table: Table, name: str) -> pd.Series:
