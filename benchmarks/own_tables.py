@@ -1,9 +1,11 @@
 """Compares `mcd fit` with NGBoost and conformalised gradient boosting on eight public tables.
 
+    pip install --no-deps ngboost
     python benchmarks/own_tables.py FOLDER > results/own-tables.md
 
 All three get the same encoded inputs and the same rows to train, calibrate and check on.
-docs/own-table.md says where the tables come from and how to install NGBoost.
+Tables that FOLDER lacks are downloaded from the addresses in own_tables.csv. NGBoost's one further
+dependency, lifelines, is not needed here and would downgrade pandas.
 """
 
 import argparse
@@ -14,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pooch
 from ngboost import NGBRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.tree import DecisionTreeRegressor
@@ -43,6 +46,11 @@ CASES = {
     "air quality, latest rows": AIR | {"time": "Date"},
     "bikes, latest rows": BIKES | {"time": "dteday"},
 }
+
+
+def fetch_tables(folder):
+    for url, sha256 in pd.read_csv(Path(__file__).with_suffix(".csv")).itertuples(index=False):
+        pooch.retrieve(url, sha256, url.rpartition("/")[2], folder)
 
 
 def ngboost(train, calibration, x, seed):
@@ -104,8 +112,10 @@ def markdown(scores, seeds):
         f"{version('ngboost')} and scikit-learn {version('scikit-learn')}.",
         f"Each figure is the mean ± its standard error over {seeds} seeds, on the checking rows, "
         f"for {LEVEL:.0%} intervals.",
-        "The interval score is the width plus 20 times any miss. The lowest RMSE and score are bold.",
-        "Where the latest rows are held out, the seeds share those rows and vary only the training.\n",
+        "The interval score is the width plus 20 times any miss.",
+        "The lowest RMSE and score are bold, however small the lead.",
+        "A seed draws the held-out rows and the training; for the latest rows, only the training.",
+        "[The manual](../docs/own-table.md#beside-boosting) describes the methods and tables.\n",
         f"| table | method | {' | '.join(measures)} |",
         "| --- | --- |" + " ---: |" * len(measures),
     ]
@@ -129,10 +139,11 @@ def markdown(scores, seeds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="holds the eight files")
+    parser.add_argument("folder", type=Path, help="for the eight files")
     parser.add_argument("--seeds", type=int, default=3, help="at least 2 (default: 3)")
     options = parser.parse_args()
     logging.getLogger("mcd").setLevel(logging.ERROR)
+    fetch_tables(options.folder)
     runs = [(name, seed) for name in CASES for seed in range(options.seeds)]
     scores = [
         {"table": name} | row
