@@ -1,0 +1,84 @@
+"""Fits a scikit-learn kernel, signal * Matérn 5/2 + noise, by its marginal likelihood.
+
+scikit-learn's own gradient builds arrays of [rows, rows, inputs]. This one needs only
+[rows, rows].
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, lapack
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, Sum, WhiteKernel
+
+from mcd.datasets.splits import Rows
+from mcd.predictive import Array
+
+# For standardised rows. The most signal over the least noise still factorises in double precision.
+SIGNAL_VARIANCES = (1e-4, 1e4)
+NOISE_VARIANCES = (1e-6, 10.0)
+_LENGTHSCALES = (1e-2, 1e4)
+_MOST_EVALUATIONS = 100
+_TOLERANCE = 1e-4  # about the gain in nats per row at which the climb stops
+
+
+def fit_kernel(x: Array, y: Array) -> Sum:
+    """x is [rows, inputs] and y is [rows], both standardised. Each input has a length-scale."""
+    # Rows lie about sqrt(inputs) apart, so this start is smooth at any number of inputs.
+    lengthscales = np.full(x.shape[1], math.sqrt(x.shape[1]))
+    signal = ConstantKernel(1.0, SIGNAL_VARIANCES) * Matern(lengthscales, _LENGTHSCALES, nu=2.5)
+    return _climb(signal + WhiteKernel(0.1, NOISE_VARIANCES), x, y, [np.arange(len(y))])
+
+
+def fit_kernel_in_blocks(x: Array, y: Array, block_rows: int) -> Sum:
+    """Treats blocks of neighbouring rows as independent, so the cost is linear in the rows.
+
+    A random sample alone would miss the fine detail that only close rows show. Here it gives the
+    start, and the length-scales by which rows count as neighbours.
+    """
+    start = fit_kernel(x[:block_rows], y[:block_rows])
+    places = x / np.exp(start.theta[1:-1])
+    return _climb(start, x, y, neighbourhoods(places, np.arange(len(y)), block_rows))
+
+
+def neighbourhoods(places: Array, rows: Rows, most: int) -> list[Rows]:
+    """Halves the rows across their widest input, until no block has more than `most`."""
+    if len(rows) <= most:
+        return [rows]
+    widest = places[rows].var(axis=0).argmax()
+    halves = np.array_split(rows[np.argsort(places[rows, widest], kind="stable")], 2)
+    return [block for half in halves for block in neighbourhoods(places, half, most)]
+
+
+def _climb(start: Sum, x: Array, y: Array, blocks: Sequence[Rows]) -> Sum:
+    def loss(theta: Array) -> tuple[float, Array]:
+        values, gradients = zip(*(log_evidence(theta, x[b], y[b]) for b in blocks), strict=True)
+        return -sum(values) / len(y), -np.sum(gradients, axis=0) / len(y)
+
+    options = {"maxfun": _MOST_EVALUATIONS, "ftol": _TOLERANCE}
+    best = minimize(loss, start.theta, jac=True, bounds=start.bounds, options=options)
+    return start.clone_with_theta(best.x)
+
+
+def log_evidence(theta: Array, x: Array, y: Array) -> tuple[float, Array]:
+    """With its gradient. `theta` is log [signal variance, *length-scales, noise variance]."""
+    signal, *lengthscales, noise = np.exp(theta)
+    z = x * (math.sqrt(5) / np.array(lengthscales))
+    distance = cdist(z, z)
+    decay = signal * np.exp(-distance)
+    slope = decay * (1 + distance)
+    covariance = slope + decay * distance**2 / 3
+
+    factor = cholesky(covariance + noise * np.eye(len(y)), lower=True)
+    alpha = cho_solve((factor, True), y)
+    value = -y @ alpha / 2 - np.log(factor.diagonal()).sum() - len(y) * math.log(2 * math.pi) / 2
+
+    # Each derivative is half the sum of `pull` times the covariance's own derivative.
+    lower_inverse, _ = lapack.dpotri(factor, lower=True)
+    pull = np.outer(alpha, alpha) - lower_inverse - np.tril(lower_inverse, -1).T
+    # For a length-scale that is slope / 3 * (z_i - z_j)^2, whose square expands into products.
+    slope *= pull
+    by_lengthscale = (slope.sum(axis=1) @ z**2 - (z * (slope @ z)).sum(axis=0)) / 3
+    return value, np.r_[np.vdot(pull, covariance) / 2, by_lengthscale, noise * pull.trace() / 2]

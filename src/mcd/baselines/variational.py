@@ -1,0 +1,163 @@
+"""Networks with an independent Gaussian for each weight, trained several at once.
+
+At this size autograd's overhead is most of a step, so the gradient is written out. The tests hold
+it to torch's.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils import gen_batches
+
+from mcd.baselines.loops import adam_step, there_and_back
+from mcd.datasets.splits import Rows
+from mcd.engines.interface import Floats, initial_parameters
+from mcd.methods.trainer import epochs_for
+from mcd.settings import TrainSettings
+
+_START_LOG_STD = -5.0  # nearly a plain network, so that the means learn before the noise grows
+_START_LOG_NOISE = -1.0
+_BLOCK = 2**17  # hidden activations at a time, when sampling
+_POOL = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """What one network of a stack is trained on, and for."""
+
+    rows: Rows
+    prior_std: float
+    kl_weight: float
+
+
+class Stack:
+    """Networks with one hidden layer of ReLU units, on standardised inputs and targets.
+
+    A network is a row of `parameters`: its weights' means, their log deviations, and the log of
+    the noise deviation. The weights are the hidden layer's, the output's, and the output's bias.
+    """
+
+    def __init__(self, parameters: Floats, width: int) -> None:
+        self.parameters, self.width = parameters, width
+        self.means, self.log_stds = np.split(parameters[:, :-1], 2, axis=1)
+        self.log_noise = parameters[:, -1:]
+
+    @classmethod
+    def start(cls, networks: int, inputs: int, width: int, seed: int) -> "Stack":
+        """All start alike, so that their scores differ by their settings alone."""
+        weights, biases = initial_parameters((inputs, width, 1), seed)
+        means = np.concatenate([weights[0], biases[0], weights[1], biases[1]], axis=None)
+        network = np.r_[means, np.full_like(means, _START_LOG_STD), _START_LOG_NOISE]
+        return cls(np.tile(network.astype(np.float32), (networks, 1)), width)
+
+    def __getitem__(self, network: int) -> "Stack":
+        return Stack(self.parameters[network : network + 1], self.width)
+
+    def sample(self, x: Floats, passes: int, seed: int) -> Floats:
+        """[rows, inputs] -> [rows, passes], for a stack of one. A pass is one draw of weights."""
+        rng, stds, x = np.random.default_rng(seed), np.exp(self.log_stds), _with_ones(x)
+        outputs = np.empty((len(x), passes), np.float32)
+        for some in gen_batches(passes, max(1, _BLOCK // (sum(x.shape) * self.width))):
+            draws = rng.standard_normal((some.stop - some.start, stds.size), np.float32)
+            hidden_weights, output_weights, bias = self._layers(self.means + stds * draws)
+            hidden = np.maximum(x @ hidden_weights, 0)
+            outputs[:, some] = ((hidden @ output_weights[..., None])[..., 0] + bias).T
+        return outputs
+
+    def misfit_gradient(self, x: Floats, y: Floats, draws: Floats) -> Floats:
+        """Of the expected negative log-likelihood per row, in the shape of `parameters`.
+
+        x is [networks, rows, inputs + 1], y is [networks, rows], and `draws` is [width, rows].
+        Local reparameterisation: a hidden unit's input is Gaussian, so it is drawn in place of the
+        weights. The expectation over the output's weights needs no draws.
+        """
+        variances, squares, rows = np.exp(2 * self.log_stds), x * x, y.shape[1]
+        hidden_means, output_means, bias = self._layers(self.means)
+        hidden_variances, output_variances, bias_variance = self._layers(variances)
+        centres, spreads, errors = (
+            hidden_means.mT @ x.mT,
+            hidden_variances.mT @ squares.mT,
+            bias - y,
+        )
+        # The copies are contiguous for any number of networks, so one compilation serves all.
+        by_output, activity = there_and_back(
+            centres, spreads, draws, output_means.copy(), output_variances.copy(), errors
+        )
+        by_means = _flat(x.mT @ centres.mT, by_output, errors.sum(axis=1))
+        by_log_stds = variances * _flat(squares.mT @ spreads.mT, activity, np.full_like(bias, rows))
+
+        misfit = np.vecdot(errors, errors) + np.vecdot(activity, output_variances)
+        precision = np.exp(-2 * self.log_noise) / rows
+        by_log_noise = 1 - precision * (misfit[:, None] + rows * bias_variance)
+        return _flat(precision * by_means, precision * by_log_stds, by_log_noise)
+
+    def divergence_gradient(self, prior_stds: Floats) -> Floats:
+        """Of each network's KL divergence from its prior. `prior_stds` is [networks, 1]."""
+        by_log_stds = np.exp(2 * self.log_stds) / prior_stds**2 - 1
+        return _flat(self.means / prior_stds**2, by_log_stds, np.zeros_like(self.log_noise))
+
+    def _layers(self, flat: Floats) -> tuple[Floats, Floats, Floats]:
+        """[networks, weights] -> [networks, inputs + 1, width], [networks, width], [networks, 1]"""
+        cut = -self.width - 1
+        return flat[:, :cut].reshape(len(flat), -1, self.width), flat[:, cut:-1], flat[:, -1:]
+
+
+def train_stack(
+    x: Floats,
+    y: Floats,
+    candidates: Sequence[Candidate],
+    width: int,
+    train: TrainSettings,
+    seed: int,
+) -> Stack:
+    """Adam on misfit + kl_weight * divergence / rows: at a weight of 1, the negative ELBO."""
+    stack, x = Stack.start(len(candidates), x.shape[1], width, seed), _with_ones(x)
+    prior_stds = np.array([[each.prior_std] for each in candidates], np.float32)
+    kl_factors = np.array([[each.kl_weight / len(each.rows)] for each in candidates], np.float32)
+    size = min(train.batch_size, len(y))
+    steps = epochs_for(train, len(y)) * math.ceil(len(y) / size)
+    row_sets = [each.rows for each in candidates]
+    if all(rows is row_sets[0] for rows in row_sets):  # then one batch broadcasts to them all
+        del row_sets[1:]
+    batches = zip(*(_batches(rows, size, seed) for rows in row_sets), strict=True)
+    draws = _draws(width, size, seed)
+    parameters = stack.parameters.ravel()  # a view
+    momentum, power = np.zeros_like(parameters), np.zeros_like(parameters)
+
+    for step in range(steps):
+        rows = np.array(next(batches))
+        gradient = stack.misfit_gradient(x.take(rows, axis=0), y[rows], next(draws))
+        gradient += kl_factors * stack.divergence_gradient(prior_stds)
+        decay = (1 + math.cos(math.pi * step / steps)) / 2 if train.schedule == "cosine" else 1
+        rate = train.learning_rate * decay
+        adam_step(parameters, gradient.ravel(), momentum, power, rate, step + 1)
+    return stack
+
+
+def _batches(rows: Rows, size: int, seed: int) -> Iterator[Rows]:
+    """Without end, and all full: an epoch's last batch runs on into the next shuffle."""
+    rng, waiting = np.random.default_rng([seed, 1]), rows[:0]
+    while True:
+        while len(waiting) < size:
+            waiting = np.concatenate([waiting, rng.permutation(rows)])
+        yield waiting[:size]
+        waiting = waiting[size:]
+
+
+def _draws(width: int, rows: int, seed: int) -> Iterator[Floats]:
+    """Windows at random on one pool of normal numbers: fresh ones would slow every step."""
+    rng = np.random.default_rng([seed, 2])
+    pool = rng.standard_normal(_POOL + width * rows, np.float32)
+    while True:
+        yield pool[rng.integers(_POOL) :][: width * rows].reshape(width, rows)
+
+
+def _flat(*parts: Floats) -> Floats:
+    return np.concatenate([part.reshape(len(part), -1) for part in parts], axis=1)
+
+
+def _with_ones(x: Floats) -> Floats:
+    """A last input of 1 makes the hidden biases weights like any other."""
+    return np.hstack([x, np.ones((len(x), 1), x.dtype)])
