@@ -61,7 +61,8 @@ class Stack:
         outputs = np.empty((len(x), passes), np.float32)
         for some in gen_batches(passes, max(1, _BLOCK // (sum(x.shape) * self.width))):
             draws = rng.standard_normal((some.stop - some.start, stds.size), np.float32)
-            hidden_weights, output_weights, bias = self._layers(self.means + stds * draws)
+            weights = np.add(self.means, stds * draws, dtype=np.float32)
+            hidden_weights, output_weights, bias = self._layers(weights)
             hidden = np.maximum(x @ hidden_weights, 0)
             outputs[:, some] = ((hidden @ output_weights[..., None])[..., 0] + bias).T
         return outputs
@@ -95,7 +96,7 @@ class Stack:
 
     def divergence_gradient(self, prior_stds: Floats) -> Floats:
         """Of each network's KL divergence from its prior. `prior_stds` is [networks, 1]."""
-        by_log_stds = np.exp(2 * self.log_stds) / prior_stds**2 - 1
+        by_log_stds = np.subtract(np.exp(2 * self.log_stds) / prior_stds**2, 1, dtype=np.float32)
         return _flat(self.means / prior_stds**2, by_log_stds, np.zeros_like(self.log_noise))
 
     def _layers(self, flat: Floats) -> tuple[Floats, Floats, Floats]:
