@@ -7,7 +7,8 @@ from typing import Literal
 from mcd.engines.interface import Engine
 from mcd.engines.lockstep import Answer, Item, together
 from mcd.errors import InputError
-from mcd.settings import Activation, Device, EngineChoice
+from mcd.predictive import Array
+from mcd.settings import Activation, Device, EngineChoice, ModelSettings
 
 EngineName = Literal["fused", "torch"]
 
@@ -45,6 +46,12 @@ def map_fits(
 ) -> list[Answer]:
     """Independent fits that hold `nbytes` each: in turn on a CPU, and stacked on a GPU."""
     return together(fit, items, nbytes) if device == "cuda" else list(map(fit, items))
+
+
+def fit_bytes(model: ModelSettings, x: Array) -> int:
+    """Roughly what a fit holds: its table, and its float32 weights before and after training."""
+    weights = model.width * (x.shape[1] + (model.depth - 1) * model.width)
+    return x.nbytes + 2 * 4 * model.members * weights
 
 
 def warm_up(name: EngineName) -> None:

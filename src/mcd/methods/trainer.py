@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcd.engines import EngineName, load_engine
+from mcd.engines import EngineName, load_engine, map_fits
 from mcd.engines.interface import Network, Training, initial_parameters
 from mcd.methods.fitted import FittedDropout
 from mcd.methods.noise import grade_floor
@@ -82,8 +82,9 @@ class Trainer:
             )
             return engine.train(start, scaled_x, scaled_y, training, seed + 1)
 
-        if min(self.threads, members) == 1:  # the main thread hears Ctrl-C at once
-            networks = tuple(map(train_member, seeds))
+        # Without a pool, the main thread hears Ctrl-C at once.
+        if min(self.threads, members) == 1 or self.settings.device == "cuda":
+            networks = tuple(map_fits(train_member, seeds, self.settings.device))
         else:
             with ThreadPoolExecutor(self.threads) as pool:
                 networks = tuple(pool.map(train_member, seeds))

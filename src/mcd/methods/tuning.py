@@ -6,10 +6,12 @@ The tuner is handed training rows only, so test rows cannot steer it.
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from mcd.datasets.splits import fitting_count
+from mcd.engines import fit_bytes, map_fits
 from mcd.errors import InputError
 from mcd.methods.contract import predict_in_chunks
 from mcd.methods.fitted import FittedDropout
@@ -62,16 +64,18 @@ class Tuner:
     def __post_init__(self) -> None:
         self._settings = self.trainer.settings
         self._unit = float(Scaling.of(self.y).scale)
+        nbytes = fit_bytes(self._settings.model, self.x)
+        self._map = partial(map_fits, device=self._settings.device, nbytes=nbytes)
 
     def choose(self) -> Hyperparameters:
         search, ranges = self._settings.search, open_ranges(self._settings)
         if not ranges:
             return self._values_at({})
         if search.strategy == "grid":
-            best = search_grid(self._try, ranges)
+            best = search_grid(self._try, ranges, self._map)
         else:
-            seed = self.trainer.seed
-            best = search_gp(self._try, ranges, search.trials, search.initial_trials, seed)
+            trials, seed = search.trials, self.trainer.seed
+            best = search_gp(self._try, ranges, trials, search.initial_trials, seed, self._map)
         if best is None:
             raise diverged("every trial")
         self.on_edge = on_edge(best, ranges)
@@ -81,7 +85,7 @@ class Tuner:
         """The best `noise_scale`. A small table's one fifth is too few rows, so it gets folds."""
         search, members = self._settings.search, self._settings.model.members
         folds = search.folds if len(self.y) < search.folds_below else 1
-        fits = [self._hold_out(values, fold, members) for fold in range(folds)]
+        fits = self._map(lambda fold: self._hold_out(values, fold, members), range(folds))
         if not (sound := [fit for fit in fits if fit]):
             raise diverged("training")
         return self._best_scale(NoiseProfile(chunk for _, chunks in sound for chunk in chunks))
