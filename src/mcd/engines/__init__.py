@@ -50,7 +50,7 @@ def map_fits(
 
 def fit_bytes(model: ModelSettings, x: Array) -> int:
     """Roughly what a fit holds: its table, and its float32 weights before and after training."""
-    weights = model.width * (x.shape[1] + (model.depth - 1) * model.width)
+    weights: int = model.width * (x.shape[1] + (model.depth - 1) * model.width)
     return x.nbytes + 2 * 4 * model.members * weights
 
 
