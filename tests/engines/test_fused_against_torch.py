@@ -12,6 +12,7 @@ import torch
 
 from mcd.engines.fused import engine as fused
 from mcd.engines.fused.layout import GRADIENT, STRIP, pack, round_up, unpack, views
+from mcd.engines.fused.processor import LANES
 from mcd.engines.interface import Network, Training, initial_parameters
 from mcd.engines.torch_engine import descend, row_losses, to_module
 
@@ -133,6 +134,18 @@ def test_passes_and_their_losses(sizes, activation, passes):
     np.testing.assert_allclose(*losses, rtol=1e-4, atol=1e-5)
 
 
+@pytest.mark.parametrize(("rows", "passes"), [(16, 128), (37, 301), (150, 160)])
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("sizes", [(8, 50, 1), (1, 1, 1), (5, 7, 1), (63, 9, 1)], ids=str)
+def test_the_shallow_shortcut_changes_no_bit(sizes, activation, rows, passes, monkeypatch):
+    network, x, _ = problem(sizes, activation, rows)
+    network = replace(network, input_dropout=0.5 / sizes[0])
+    assert fused.shortcut_pays(network, rows, passes)
+    short = fused.run_sampling(network, x, passes, 9)
+    monkeypatch.setattr(fused, "shortcut_pays", lambda *_: False)
+    np.testing.assert_array_equal(short, fused.run_sampling(network, x, passes, 9))
+
+
 def test_returning_to_python_midway_changes_nothing(monkeypatch):
     network, x, y = problem((3, 17, 9, 1), "relu", rows=75)
     training = Training(4, 35, 0.01, "cosine", weight_decay=0.01)
@@ -175,15 +188,16 @@ def test_divergence_is_noticed():
     assert not fused.FusedEngine().train(network, x, y, wild, 0).is_sound
 
 
-@pytest.mark.parametrize("lanes", [4, 16])
+@pytest.mark.parametrize("lanes", sorted({4, 8, 16} - {LANES}))
 def test_other_processors_vector_widths(lanes, tmp_path):
-    """NEON has 4 lanes and AVX-512 has 16; LLVM lowers either for this processor."""
+    """NEON has 4 lanes, AVX2 8 and AVX-512 16; LLVM lowers each for this processor."""
     script = f"""
 import sys, pytest, mcd.engines.fused.processor as processor
 processor.LANES = {lanes}
 from mcd.engines.fused.layout import STRIP
 assert STRIP == {2 * lanes}
-sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", {__file__!r}, "-k", "gradients or losses"]))
+chosen = "gradients or losses or shortcut"
+sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", {__file__!r}, "-k", chosen]))
 """
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
     result = subprocess.run(

@@ -6,8 +6,20 @@ from functools import cache
 import numpy as np
 from numba.core import event
 
-from mcd.engines.fused.layout import DECAY, STRIP, WEIGHT, Workspace, pack, round_up, unpack, views
-from mcd.engines.fused.loops import PASSES_AT_ONCE, sample_passes, train_steps
+from mcd.engines.fused.layout import (
+    DECAY,
+    LANES_AT_ONCE,
+    STRIP,
+    WEIGHT,
+    Workspace,
+    pack,
+    round_up,
+    unpack,
+    views,
+)
+from mcd.engines.fused.sampling import sample_passes
+from mcd.engines.fused.shallow import sample_shallow, shortcut_pays
+from mcd.engines.fused.training import train_steps
 from mcd.engines.interface import Floats, Network, Training, initial_parameters
 
 # Compiled code is deaf to Ctrl-C, so training returns to Python after about this many products.
@@ -48,8 +60,12 @@ def run_training(start: Network, x: Floats, y: Floats, training: Training, seed:
 
 def run_sampling(network: Network, x: Floats, passes: int, seed: int) -> Floats:
     x = _prepared(x, (len(x), network.sizes[0]))
-    out = np.empty((network.sizes[-1], len(x), round_up(passes, STRIP)), np.float32)
-    sample_passes(pack(network, PASSES_AT_ONCE), x, out, _random_state(seed))
+    sample, padded = sample_passes, round_up(passes, STRIP)
+    if shortcut_pays(network, len(x), passes):
+        # It writes down the rows, and an odd number of strips spreads those over the cache.
+        sample, padded = sample_shallow, padded | STRIP
+    out = np.empty((network.sizes[-1], len(x), padded), np.float32)
+    sample(pack(network, LANES_AT_ONCE), x, out, _random_state(seed))
     return out[:, :, :passes]
 
 
@@ -81,7 +97,8 @@ class _Announcer(event.Listener):
 @cache
 def _compile() -> None:
     network = Network(*initial_parameters((1, 1, 1), seed=0), "relu", 0.0, 0.0)
-    x = np.zeros((1, 1), np.float32)
+    x = np.zeros((STRIP, 1), np.float32)
     with event.install_listener("numba:compile", _Announcer()):
-        run_training(network, x, x[0], Training(1, 1, 0.0, "constant", 0.0), seed=0)
-        run_sampling(network, x, passes=1, seed=0)
+        run_training(network, x, x[:, 0], Training(1, 1, 0.0, "constant", 0.0), seed=0)
+        for passes in (1, LANES_AT_ONCE):  # without the shortcut, and with it
+            run_sampling(network, x, passes, seed=0)

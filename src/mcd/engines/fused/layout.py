@@ -21,6 +21,7 @@ from mcd.engines.interface import Floats, Network
 Ints = NDArray[np.int32]
 
 STRIP = 2 * LANES  # the lanes of one register tile
+LANES_AT_ONCE = 128  # when sampling
 RELU, TANH = map(FUSED_ACTIVATIONS.index, ("relu", "tanh"))
 WEIGHT, GRADIENT, MOMENTUM, SQUARES, DECAY = range(5)  # lines of `Workspace.parameters`
 TARGET, SHARE = range(2)  # lines of `Workspace.batch`

@@ -37,6 +37,20 @@ def draw_unit_keys(space: Workspace, state: np.uint64) -> np.uint64:
 
 
 @inline
+def draw_pass_keys(space: Workspace, lanes: int, state: np.uint64) -> np.uint64:
+    state = draw_unit_keys(space, state)
+    for lane in range(lanes):
+        state, bits = next_bits(state)
+        space.lane_keys[0, lane] = as_key(bits)
+    return state
+
+
+@inline
+def is_kept(layer: Layer, line: int, lane: int) -> bool:
+    return bool(np.int32(layer.lane_keys[0, lane] * layer.unit_keys[line, 0]) > layer.threshold)
+
+
+@inline
 def drop(layer: Layer, line: int, lane: int, values: Vector) -> Vector:
     random = load(layer.lane_keys, 0, lane) * broadcast(layer.unit_keys, line, 0)
     return where(random > layer.threshold, values * layer.scale, splat(0.0))

@@ -4,8 +4,10 @@ This is the only file that writes LLVM; the kernels use these values with ordina
 Nothing here checks bounds: `layout` pads every buffer so that whole vectors fit.
 """
 
+import hashlib
 import operator
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,9 +25,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # numba's own annotations count an intrinsic's typing context as one of its arguments.
 intrinsic: Callable[..., Any] = numba.extending.intrinsic
 
-OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
-_INNER = {**OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_INNER = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _INLINE: Any = {**_INNER, "forceinline": True}
+
+
+def entry_point(function: Function) -> Function:
+    """Compiled code that Python calls, cached on disk."""
+    # numba's cache watches only one file, so all the kernels' source goes into the cache's name.
+    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    function.__qualname__ += f"_{hashlib.sha256(source).hexdigest()[:8]}"
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -1,11 +1,7 @@
-"""The two compiled entry points: many steps of training, and many passes of sampling."""
+"""Many steps of training in one compiled call: shuffling, both passes and Adam."""
 
-import hashlib
 import math
-from pathlib import Path
-from typing import cast
 
-import numba
 import numpy as np
 
 from mcd.engines.fused.layout import (
@@ -25,11 +21,9 @@ from mcd.engines.fused.masks import as_key, draw_unit_keys, next_bits
 from mcd.engines.fused.passes import backward, forward
 from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
-    OPTIONS,
-    Function,
     Vector,
     absolute,
-    broadcast,
+    entry_point,
     fma,
     inline,
     kernel,
@@ -41,17 +35,8 @@ from mcd.engines.fused.simd import (
 )
 from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Floats
 
-PASSES_AT_ONCE = 128
 
-
-def _cached(function: Function) -> Function:
-    # numba's cache watches only this file, so the kernels' source goes into the cache's name.
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    function.__qualname__ += f"_{hashlib.sha256(source).hexdigest()[:8]}"
-    return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
-
-
-@_cached
+@entry_point
 def train_steps(
     space: Workspace,
     x: Floats,
@@ -133,24 +118,3 @@ def _adam(parameters: Floats, rate: float, second_correction: float) -> None:
         direction = load(parameters, MOMENTUM, at) / (sqrt(load(parameters, SQUARES, at)) + epsilon)
         weight = fma(step, direction, load(parameters, WEIGHT, at))
         store(parameters, WEIGHT, at, _flushed(weight, 1e-12))
-
-
-@_cached
-def sample_passes(space: Workspace, x: Floats, out: Floats, state: np.uint64) -> None:
-    """Fills out[outputs, rows, passes], where passes is a multiple of STRIP. A lane is a pass."""
-    first_output = space.first_line[-2] + 1
-    for start in range(0, out.shape[2], PASSES_AT_ONCE):
-        lanes = min(PASSES_AT_ONCE, out.shape[2] - start)
-        state = draw_unit_keys(space, state)
-        for lane in range(lanes):
-            state, bits = next_bits(state)
-            space.lane_keys[0, lane] = as_key(bits)
-        for row in range(len(x)):
-            for column in range(x.shape[1]):
-                for lane in range(0, lanes, LANES):
-                    store(space.values, 1 + column, lane, broadcast(x, row, column))
-            forward(space, lanes)
-            for output in range(len(out)):
-                for lane in range(0, lanes, LANES):
-                    values = load(space.values, first_output + output, lane)
-                    store(out[output], row, start + lane, values)
