@@ -1,11 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MCD := $(BIN)/mcd
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 AUTHOR := paper-long paper-deep paper-grid
+COMPARED := runs/strong runs/reproduce runs/baselines --method strong bayesopt ensemble gp bbb linear
 EXPERIMENTS := co2 digits explore kernel
+TABLES ?= runs/tables
 
-.PHONY: help run test lint reproduce author-tables figures bench reproduce-all
+# Saves a command's output only once it has ended well.
+save = ($(1)) > .venv/output && mv .venv/output $(2)
+
+.PHONY: help run test lint reproduce author-tables comparison ablation own-tables figures
+.PHONY: bench scale reproduce-all
 .NOTPARALLEL:
 
 help: ## list these targets
@@ -28,9 +34,6 @@ reproduce: .venv/core ## run paper and bayesopt on nine datasets, into results/
 	for format in md csv tex; do \
 	  $(MCD) report runs/reproduce --method paper bayesopt --published --out results/reproduce.$$format; \
 	done; \
-	for figure in published calibration; do \
-	  $(MCD) report runs/reproduce --method paper bayesopt --figure $$figure --out results/$$figure.png; \
-	done; \
 	exit $$status
 
 author-tables: reproduce ## run the author's three later protocols too, and compare all four
@@ -38,22 +41,50 @@ author-tables: reproduce ## run the author's three later protocols too, and comp
 	for protocol in $(AUTHOR); do $(MCD) run --recipe experiments/$$protocol.yaml || status=$$?; done; \
 	$(MCD) report runs/reproduce $(AUTHOR:%=runs/%) --agreement --out results/agreement.md && exit $$status
 
-figures: .venv/dev ## run the paper's other experiments, into results/experiments/
-	for name in $(EXPERIMENTS); do $(MCD) experiment $$name --out results/experiments || exit; done
+comparison: reproduce ## run strong and the four baselines, and compare them
+	$(MCD) run --recipe experiments/strong.yaml
+	$(MCD) run --recipe experiments/baselines.yaml
+	$(MCD) report runs/strong --published hmc card wgboost tabpfn --out results/records.md
+	$(MCD) report $(COMPARED) --published deep-ensembles --out results/comparison.md \
+	  --metric rmse ll crps coverage_90 ll_gain rmse_kept cpu_seconds
+	$(MCD) report $(COMPARED) --out results/comparison.csv
+	$(MCD) report $(COMPARED) --figure discard --out results/discard.png
+	$(MCD) report $(COMPARED) --figure calibration --out results/calibration.png
+	$(MCD) report runs/strong runs/reproduce --method strong bayesopt paper \
+	  --published paper pbp vi deep-ensembles hmc card wgboost tabpfn \
+	  --figure published --out results/published.png
 
-bench: .venv/bench ## time the engines against PyTorch and JAX, into results/speed.md
-	$(BIN)/python benchmarks/engines.py > .venv/speed.md
-	mv .venv/speed.md results/speed.md
+ablation: .venv/core ## run strong without each of its parts, on validation rows
+	$(MCD) run --recipe experiments/ablation.yaml
+	$(MCD) report runs/ablation --metric ll rmse --out results/ablation.md
 
-reproduce-all: author-tables figures bench ## regenerate everything in results/
+# NGBoost's one further dependency is not needed here, and would downgrade pandas.
+own-tables: .venv/core ## compare mcd fit with boosting on eight public tables
+	$(INSTALL) --no-deps ngboost
+	$(call save,$(BIN)/python benchmarks/own_tables.py $(TABLES),results/own-tables.md)
+
+# One thread, so that sums round the same way on any number of cores.
+figures: .venv/experiments ## run the paper's other experiments, into results/experiments/
+	for name in $(EXPERIMENTS); do \
+	  OMP_NUM_THREADS=1 $(MCD) experiment $$name --out results/experiments || exit; \
+	done
+
+bench: .venv/bench ## time the engines against PyTorch and JAX, and whole commands
+	$(call save,$(BIN)/python benchmarks/engines.py && $(BIN)/python benchmarks/commands.py,results/speed.md)
+
+scale: .venv/core ## measure time and memory on large generated tables
+	$(call save,$(BIN)/python benchmarks/year_scale.py,results/year-scale.md)
+	$(call save,$(BIN)/python benchmarks/fit_scale.py,results/fit-scale.md)
+
+reproduce-all: author-tables comparison ablation own-tables figures bench scale ## regenerate results/
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/core: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) .
+	$(INSTALL) --editable .
 	@touch $@
 
-.venv/dev .venv/bench: .venv/%: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[$*]'
+.venv/dev .venv/bench .venv/experiments: .venv/%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[$*]'
 	@touch $@ .venv/core

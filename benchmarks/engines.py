@@ -11,11 +11,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise, product
 from threading import Barrier
+from typing import Any
 
 import contenders
 import numba
 import torch
 from contenders import Case, Job
+from timing import machine
 
 from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import add_products, load, several, store
@@ -23,6 +25,7 @@ from mcd.engines.fused.simd import add_products, load, several, store
 SHAPES = {"boston": (455, 13, 50), "kin8nm": (7373, 8, 50), "protein": (41157, 9, 100)}
 HEADLINE = Case("kin8nm", *SHAPES["kin8nm"], depth=1, batch=128)
 REPEATS = 5
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
 
 Contenders = dict[str, Callable[[Case], Job]]
 TRAINERS: Contenders = {
@@ -100,7 +103,8 @@ def on_one_core(core: int) -> None:
             floor = unit * multiply_adds(case, training=entrants is TRAINERS)
             ratios = [times[peer] / times["fused"] for peer in ("plain PyTorch", "JAX")]
             labels = [name, str(depth), str(batch)][: len(columns)]
-            print_row([*labels, *(f"{value:,.0f}" for value in (floor, *times.values(), *ratios))])
+            values = (floor, *times.values(), *ratios)
+            print_row([*labels, *(f"{value:,.{int(value < 100)}f}" for value in values)])
 
 
 def in_step(core: int, barrier: Barrier) -> list[float]:
@@ -116,6 +120,17 @@ def rows_per_second(cores: Sequence[int]) -> list[float]:
     return [sum(1e9 / time for time in times) for times in zip(*results, strict=True)]
 
 
+def fused_alone(core: int) -> list[str]:
+    pin(core)
+    times = [nanoseconds(entrants["fused"](HEADLINE)) for entrants in (TRAINERS, SAMPLERS)]
+    return [str(LANES), *(f"{time:.1f}" for time in times)]
+
+
+def in_new_process(function: Callable[[int], Any], core: int) -> Any:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, [core])
+
+
 def print_header(title: str, columns: Sequence[str]) -> None:
     print(f"\n## {title}\n")
     print_row(columns)
@@ -128,9 +143,9 @@ def print_row(cells: Sequence[str]) -> None:
 
 def main() -> None:
     cores = sorted(os.sched_getaffinity(0))
-    print("# Engine speed\n\nFrom `make bench`; docs/engines.md gives the method.\n", flush=True)
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        pool.apply(on_one_core, cores[:1])
+    print(f"# Speed\n\nFrom `make bench`, on {machine()}.")
+    print("[docs/engines.md](../docs/engines.md#speed) gives the method.\n", flush=True)
+    in_new_process(on_one_core, cores[0])
     print_header(
         "All cores, million rows a second (kin8nm, one layer, batch 128)",
         ["", "1 core", f"{len(cores)} cores", "gain"],
@@ -139,6 +154,13 @@ def main() -> None:
     rates = zip(names, rows_per_second(cores[:1]), rows_per_second(cores), strict=True)
     for name, one, every in rates:
         print_row([name, f"{one / 1e6:.2f}", f"{every / 1e6:.2f}", f"{every / one:.2f}"])
+
+    if LANES == 16:
+        columns = ["compiled for", "lanes", "training", "sampling"]
+        print_header("Without AVX-512, ns per row (kin8nm, one layer, batch 128)", columns)
+        print_row(["this processor", *in_new_process(fused_alone, cores[0])])
+        os.environ.update(AVX2)
+        print_row(["AVX2", *in_new_process(fused_alone, cores[0])])
 
 
 if __name__ == "__main__":

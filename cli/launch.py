@@ -55,7 +55,9 @@ def check_installed(overrides: Mapping[str, Any]) -> None:
     if extra and not (
         find_spec("hydra_plugins") and find_spec(f"hydra_plugins.hydra_{extra}_launcher")
     ):
-        raise InputError(f"hydra/launcher={launcher} needs: pip install hydra-{extra}-launcher~=1.2")
+        raise InputError(
+            f"hydra/launcher={launcher} needs: pip install hydra-{extra}-launcher~=1.2"
+        )
     if launcher in ("slurm", "submitit_slurm") and not shutil.which("sbatch"):
         raise InputError(f"hydra/launcher={launcher} needs Slurm, and there is no sbatch here.")
 

@@ -14,20 +14,33 @@ from mcd.schema import flatten
 from .compose import one_line_errors
 from .overrides import MOST_RUNS, TEXT_KEYS, read_choices
 
+Choices = dict[str, list[Any]]  # each key's values, of which every combination is a run
+
 
 def expand(arguments: Sequence[str], sweep: bool, recipe: Path | None) -> list[dict[str, Any]]:
     """Every combination of values. An argument replaces what the recipe says of its key."""
-    choices = _read_recipe(recipe) if recipe else {}
-    choices |= read_choices(arguments, sweep=sweep or recipe is not None)
-    if (runs := math.prod(map(len, choices.values()))) > MOST_RUNS:
+    variants = _read_recipe(recipe) if recipe else [{}]
+    given = read_choices(arguments, sweep=sweep or recipe is not None)
+    variants = [choices | given for choices in variants]
+    if (runs := sum(math.prod(map(len, choices.values())) for choices in variants)) > MOST_RUNS:
         raise InputError(f"this sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}.")
-    for key, values in choices.items():
-        if len(values) > 1 and key.startswith(("hydra", "jobs", "splits_per_job")):
-            raise InputError(f"{key} does not change a result, so it takes one value in a sweep.")
-    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+    combinations = [
+        dict(zip(choices, values, strict=True))
+        for choices in variants
+        for values in product(*choices.values())
+    ]
+    for run in combinations:
+        for key in run.keys() | combinations[0].keys():
+            is_shared = key.startswith(("hydra", "jobs", "splits_per_job"))
+            if is_shared and run.get(key) != combinations[0].get(key):
+                raise InputError(
+                    f"{key} does not change a result, so it takes one value in a sweep."
+                )
+    return combinations
 
 
-def _read_recipe(path: Path) -> dict[str, list[Any]]:
+def _read_recipe(path: Path) -> list[Choices]:
+    """The choices of each variant. A recipe without variants has one."""
     with one_line_errors(), path.open("rb") as file:
         fixed: Any = OmegaConf.to_container(OmegaConf.load(file))
     swept = fixed.pop("sweep", {}) if isinstance(fixed, dict) else None
@@ -35,11 +48,25 @@ def _read_recipe(path: Path) -> dict[str, list[Any]]:
         raise InputError(
             f"{path} must hold `key: value` lines, and lists of values under `sweep:`."
         )
-    choices = {str(key): [value] for key, value in flatten(fixed).items()}
+    variants = fixed.pop("variants", {})
+    if not (isinstance(variants, dict) and all(isinstance(v, dict) for v in variants.values())):
+        raise InputError(f"{path}: under `variants:`, write `name: {{key: value, ...}}` lines.")
+    choices = _fixed(fixed)
     for key, values in flatten(swept).items():
         if not (isinstance(values, list) and values):
             raise InputError(f"{path}: under `sweep:`, {key} needs a list, such as [a, b].")
         choices[str(key)] = values
-    for key in TEXT_KEYS & choices.keys():
-        choices[key] = [value if value is None else str(value) for value in choices[key]]
-    return choices
+    named = [choices | _fixed({"name": name, **keys}) for name, keys in variants.items()]
+    return [_with_text(variant) for variant in named or [choices]]
+
+
+def _fixed(keys: dict[str, Any]) -> Choices:
+    return {str(key): [value] for key, value in flatten(keys).items()}
+
+
+def _with_text(choices: Choices) -> Choices:
+    """YAML reads a column or a name such as 2020 as a number."""
+    return choices | {
+        key: [value if value is None else str(value) for value in choices[key]]
+        for key in TEXT_KEYS & choices.keys()
+    }

@@ -108,9 +108,24 @@ def test_the_command_line_replaces_a_recipes_values(tmp_path):
     ]
 
 
+def test_each_variant_of_a_recipe_runs_its_sweep(tmp_path):
+    recipe = tmp_path / "mine.yaml"
+    recipe.write_text("samples: 5\nsweep: {seed: [0, 1]}\nvariants: {a: {}, 7: {samples: 6}}")
+    assert expand([], False, recipe) == [
+        {"name": name, "samples": samples, "seed": seed}
+        for name, samples in (("a", 5), ("7", 6))
+        for seed in (0, 1)
+    ]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("- a", "must hold"), ("sweep: {seed: 1}", "needs a list"), ("a: [", "not valid YAML")],
+    [
+        ("- a", "must hold"),
+        ("sweep: {seed: 1}", "needs a list"),
+        ("variants: [a]", "under `variants:`"),
+        ("a: [", "not valid YAML"),
+    ],
 )
 def test_a_faulty_recipe_is_named(tmp_path, text, message):
     (tmp_path / "mine.yaml").write_text(text)

@@ -18,8 +18,8 @@ from mcd.datasets.dataset import Dataset
 
 
 def in_workers(tasks: Mapping[Task, Dataset], report: Report, jobs: int) -> None:
-    """One job runs in this process, where a debugger can reach it."""
-    if jobs == 1:
+    """One job or task runs in this process: a debugger can reach it, and no table is copied."""
+    if min(jobs, len(tasks)) == 1:
         for task, dataset in tasks.items():
             report(task, perform(task, dataset))
         return
