@@ -71,8 +71,8 @@ def main():
         "# Time and memory of `mcd fit` and `mcd predict`\n",
         f"Written by `python benchmarks/fit_scale.py {' '.join(map(str, sizes))}`, "
         f"on {cpu_count()} cores ({processor()}).",
-        f"Each table is a CSV file of {COLUMNS} columns of 17-digit numbers. Each command ran once,",
-        "at its defaults, in a new process, with the fused engine already compiled.\n",
+        f"Each table is a CSV file of {COLUMNS} columns of 17-digit numbers.",
+        "Each command ran once, at its defaults, in a new process, with the engine compiled.\n",
         "| rows | file | command | wall time | CPU time | peak memory |",
         "| ---: | ---: | --- | ---: | ---: | ---: |",
     ]

@@ -52,9 +52,6 @@ def write_xlsx(table: Table, answers: pd.DataFrame, file: BinaryIO) -> None:
                 # Plain `write` would turn some text into formulas and links.
                 if not isinstance(cell, str):
                     sheet.write_number(row, column, cell)
-                elif cell.startswith("<r>") and cell.endswith("</r>"):
-                    # `write_string` would take this for XML. In pieces, it is escaped.
-                    sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
                 elif cell:
                     sheet.write_string(row, column, cell)
 

@@ -14,6 +14,8 @@ from mcd.tables.options import ColumnOptions
 from mcd.tables.spelling import fold
 from mcd.tables.table import Table
 
+_SMALLEST_RANGE = 1e-100  # Squares of anything smaller could vanish.
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:
@@ -45,6 +47,7 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
             f"the target '{name}' {'never varies' if known.any() else 'is empty'}, "
             "so there is nothing to learn."
         )
+    _refuse_faint(name, y)
     wishes = _wishes(table, options)
     fates = dict.fromkeys(table.names, "")
     fates[name] = "the target" + _gaps(y, "left out")
@@ -64,6 +67,7 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
             fates[name] = f"set aside: {reason} ({override} keeps it)"
         else:
             read[column] = values[known]
+            _refuse_faint(name, read[column])
             fates[name] = _describe(column, read[column], distinct)
     if not read:
         reasons = "".join(f" '{name}' is {fate}." for name, fate in list(fates.items())[:10])
@@ -89,6 +93,11 @@ def _read(table: Table, name: str, wish: str | None) -> tuple[Column, pd.Series]
         return Column(name=name, kind=kind).read(table, name)
     except InputError as error:
         raise InputError(f"{error} --drop sets a column aside.") from None
+
+
+def _refuse_faint(name: str, values: pd.Series) -> None:
+    if values.dtype == float and 0 < values.max() - values.min() < _SMALLEST_RANGE:
+        raise InputError(f"'{name}' varies by less than {_SMALLEST_RANGE}. Give it a smaller unit.")
 
 
 def _describe(column: Column, values: pd.Series, distinct: int) -> str:

@@ -32,9 +32,12 @@ def decimal_mark(cells: pd.Series) -> str | None:
 
 def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Numbers:
     """`cells` have no gaps. The `likely` mark settles 1,234; `only` rules out the other mark."""
-    if (only or likely) == "." or not cells.str.contains(".", regex=False).any():
-        with suppress(pa.ArrowInvalid):
+    usual = only or likely
+    with suppress(pa.ArrowInvalid):  # Plain numbers need none of the slow patterns below.
+        if usual == ".":
             return Numbers(_floats(cells), cells[:0])
+        if not cells.str.contains(".", regex=False).any():
+            return Numbers(_floats(cells.str.replace(",", ".") if usual else cells), cells[:0])
     cells, unit = _without_unit(cells.str.normalize("NFKC").str.replace("−", "-"))
     cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # as accountants write them
     cells = cells.str.replace(r"^(.*\d)-$", r"-\1", regex=True)
@@ -50,6 +53,8 @@ def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Num
 
 def _without_unit(cells: pd.Series) -> tuple[pd.Series, str]:
     """A unit must be on every cell: "5k" among plain numbers is not 5."""
+    if cells.str.fullmatch(r"[-+\d.,]*").any():
+        return cells, ""
     for pattern in (rf"^-?({_CURRENCY}) ?[-\d.,].*$", rf"^.*?[\d.] ?({_UNIT})$"):
         units = pc.replace_substring_regex(pa.array(cells), pattern, r"\1").unique()
         if len(units) == 1 and (unit := units[0].as_py()) != cells.iloc[0]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from statistics import mode
 
 from mcd.errors import InputError
-from mcd.tables.spelling import is_value
+from mcd.tables.spelling import NUMBER, is_value
 
 NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 _RUN_OF_NUMBERS = re.compile(r"(?:^|\s)[-+\d.]+\s+[-+\d.]+(?:\s|$)")
@@ -43,6 +43,9 @@ def named(word: str) -> str:
 
 def sniff(lines: list[str]) -> str:
     """The separator that gives rows of one width, with the most numbers and dates left whole."""
+    name, *others = [line for line in lines if line.strip()] or [""]
+    if any("," in line for line in others) and "," not in name and all(map(_is_number, others)):
+        return ";"  # One column of decimal commas, under its name.
     tables = {mark: rows for mark in NAMES if (rows := _even_rows(lines, mark))}
 
     def merit(mark: str) -> tuple[int, int]:
@@ -51,13 +54,17 @@ def sniff(lines: list[str]) -> str:
 
     best = max((mark for mark in tables if mark != " "), key=merit, default=None)
     if best is None:
-        return " " if tables else ","
+        return " " if tables and merit(" ")[0] else ","
     # Spaces are common inside cells, so they must do what the other separator left undone.
     undone = [
         any(_RUN_OF_NUMBERS.search(cell) and not is_value(cell) for cell in row)
         for row in tables[best]
     ]
     return max(best, " ", key=merit) if " " in tables and mode(undone) else best
+
+
+def _is_number(line: str) -> bool:
+    return re.fullmatch(NUMBER[","], line.strip()) is not None
 
 
 def _even_rows(lines: list[str], separator: str) -> list[list[str]]:

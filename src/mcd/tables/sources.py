@@ -1,9 +1,9 @@
 """Turns text, a workbook or a Parquet file into a grid of cells, each as text."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 from statistics import median_low
 
@@ -25,7 +25,7 @@ MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 200  # the rows from which a file's layout is judged
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_BATCH_ROWS = 250  # With more alive at once, Python's garbage collector doubles the time.
+_BATCH_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -126,26 +126,44 @@ def _parquet(data: bytes) -> Grid:
 
 def _gather(rows: Iterable[tuple[int, list[str]]]) -> tuple[pd.DataFrame, pd.Series]:
     """Packs rows into Arrow columns a batch at a time; as Python strings they would fill memory."""
-    filled = ((line, cells) for line, cells in rows if any(map(str.strip, cells)))
+    lengths: list[pd.Series] = []
+    columns: list[list[pa.Array]] = []
+    height = 0
+    for counts, cells in _batches(rows):
+        width = max(len(columns), counts.max())
+        _check_size(height + len(counts), width)
+        packed = pa.array([*cells, ""], pa.large_string())
+        blank, ends = len(cells), counts.cumsum().to_numpy()
+        columns += [[packed.take(np.full(height, blank))] for _ in range(width - len(columns))]
+        for at, chunks in enumerate(columns):
+            positions = ends - counts.to_numpy() + at
+            chunks.append(packed.take(np.where(positions < ends, positions, blank)))
+        lengths.append(counts)
+        height += len(counts)
+    if not height:
+        raise InputError("it is empty.")
+    by_line = pd.concat(lengths)
+    return _frame(map(pa.chunked_array, columns)).set_axis(by_line.index), by_line
+
+
+def _batches(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[pd.Series, list[str]]]:
+    """The length of each line that is not empty, and their cells end to end.
+
+    Holding a list for each row would keep the garbage collector as busy as the parser.
+    """
     lines: list[int] = []
     lengths: list[int] = []
-    columns: list[list[pa.Array]] = []
-    while batch := dict(islice(filled, _BATCH_ROWS)):
-        width = max(len(columns), *map(len, batch.values()))
-        _check_size(len(lines) + len(batch), width)
-        columns += [[_blanks(len(lines))] for _ in range(width - len(columns))]
-        for chunks, cells in zip_longest(columns, zip_longest(*batch.values(), fillvalue="")):
-            chunks.append(pa.array(cells, pa.large_string()) if cells else _blanks(len(batch)))
-        lines += batch
-        lengths += map(len, batch.values())
-    if not lines:
-        raise InputError("it is empty.")
-    index = pd.Index(np.array(lines))
-    return _frame(map(pa.chunked_array, columns)).set_axis(index), pd.Series(lengths, index)
-
-
-def _blanks(count: int) -> pa.Array:
-    return pa.array([""] * count, pa.large_string())
+    batch: list[str] = []
+    for line, cells in rows:
+        if any(map(str.strip, cells)):
+            lines.append(line)
+            lengths.append(len(cells))
+            batch += cells
+        if len(batch) >= _BATCH_CELLS:
+            yield pd.Series(np.array(lengths), np.array(lines)), batch
+            lines, lengths, batch = [], [], []
+    if lines:
+        yield pd.Series(np.array(lengths), np.array(lines)), batch
 
 
 def _frame(columns: Iterable[pa.ChunkedArray]) -> pd.DataFrame:

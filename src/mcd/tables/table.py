@@ -72,7 +72,8 @@ class Table:
     def summary(self) -> str:
         rows, columns = self.cells.shape
         comma = "; decimal commas" if self.decimal == "," else ""
-        return f"{self.path}: {rows:,} rows by {columns} columns; {self.description}{comma}."
+        size = f"{rows:,} row{'s' * (rows > 1)} by {columns:,} column{'s' * (columns > 1)}"
+        return f"{self.path}: {size}; {self.description}{comma}."
 
     def match(self, name: str) -> str | None:
         """The one column of this name, forgiving case and spacing."""
