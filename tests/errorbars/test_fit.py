@@ -1,0 +1,128 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mcd.errorbars.fit import fit_model
+from mcd.errorbars.predict import predict_table
+from mcd.errorbars.recipe import quick_recipe, recipe
+
+
+def test_intervals_cover_fresh_rows_and_widen_with_the_noise(plan, table_of):
+    rng = np.random.default_rng(0)
+    x, other = rng.uniform(0, 1, (2, 12_000))
+    noise = 0.1 + 0.9 * x
+    frame = pd.DataFrame({"x": x, "other": other, "load": rng.normal(np.sin(6 * x), noise)})
+    model = fit_model(plan(frame[:8000]), recipe(trials=4, steps=1000, members=2)).model
+    fresh = predict_table(model, table_of(frame[8000:]), 0.9)
+    assert 0.87 <= fresh.verdict.coverage <= 0.93
+    answers, noise = fresh.answers, noise[8000:]
+    for rows in (noise < 0.3, noise > 0.8):
+        ideal = 2 * 1.645 * noise[rows].mean()
+        assert (answers["upper"] - answers["lower"])[rows].mean() == pytest.approx(ideal, rel=0.15)
+
+
+@pytest.mark.parametrize("noise", [0.001, 1000])
+def test_noise_of_any_size_is_recovered(plan, noise):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, 1000)
+    frame = pd.DataFrame({"x": x, "load": noise * rng.normal(10 * np.sin(x))})
+    checks = fit_model(plan(frame), recipe(trials=8, steps=1000, members=2)).checks
+    assert checks["noise_std"].median() == pytest.approx(noise, rel=0.25)
+
+
+def test_dropout_does_not_drown_the_noise_of_nearly_exact_data(plan):
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(-2, 2, (2, 1000))
+    frame = pd.DataFrame({"a": a, "b": b, "load": rng.normal(2 * a + b, 0.002)})
+    settings = recipe(members=2)
+    lowest = replace(settings.model, dropout=1e-4, weight_decay=1e-8)
+    checks = fit_model(plan(frame), replace(settings, model=lowest)).checks
+    assert 0.001 < checks["noise_std"].median() <= checks["std"].median() < 0.004
+
+
+@pytest.mark.parametrize("part", ["calibration", "checking"])
+def test_held_out_rows_steer_nothing_that_comes_before_them(plan, piles, part):
+    job, settings = plan(piles), recipe(trials=2, steps=100, members=1, samples=32)
+    rows = getattr(job.partition, part)
+    y, inputs = job.examples.y.copy(), job.examples.inputs.copy()
+    y[rows] += 1000
+    inputs.loc[inputs.index[rows], "depth"] = 1e6
+    changed = replace(job, examples=replace(job.examples, y=y, inputs=inputs))
+    before, after = (fit_model(one, settings).model for one in (job, changed))
+    assert before.description == after.description
+    np.testing.assert_equal(before.network.to_arrays(), after.network.to_arrays())
+    same_calibration = np.array_equal(before.calibration.scores, after.calibration.scores)
+    assert same_calibration == (part == "checking")
+
+
+def test_the_order_of_columns_does_not_change_the_model(plan, piles, fitted):
+    again = fit_model(plan(piles[piles.columns[::-1]]), quick_recipe())
+    pd.testing.assert_frame_equal(again.checks, fitted.checks)
+
+
+def test_a_log_target_keeps_bounds_positive_and_is_scored_in_its_own_units(plan, caplog):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 3, 400)
+    frame = pd.DataFrame({"x": x, "load": 1000 * rng.lognormal(x, 1)})
+    fit_model(plan(frame), quick_recipe())
+    assert "--log-target keeps them positive" in caplog.text
+    fit = fit_model(plan(frame, log_target=True), quick_recipe())
+    assert fit.checks["lower"].min() > 0
+    assert set(fit.checks["target"]) <= set(frame["load"])
+    assert fit.verdict.rmse == pytest.approx(
+        np.sqrt(np.mean((fit.checks["mean"] - fit.checks["target"]) ** 2))
+    )
+    assert fit.verdict.coverage > 0.75
+
+
+def test_groups_and_dates_decide_the_held_out_rows(plan, piles):
+    job = plan(piles.assign(rig=np.arange(300) % 20), group="rig")
+    assert not set(job.partition.training % 20) & set(job.partition.checking % 20)
+    assert "rig" not in job.examples.inputs
+    assert sorted(plan(piles[::-1], time="day").partition.checking) == list(range(45))
+
+
+def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
+    piles.to_csv("piles.csv", index=False, sep=";", decimal=",")
+    fit = mcd("fit", "piles.csv", "--target", " LOAD", "--out", "m.mcd", "--quick", "--plot=p.svg")
+    for words in [
+        "decimal commas",
+        "soil   category with 2 values",
+        "210 trained the model, 45 calibrated it and 45 checked it",
+        "95% confidence",
+        "so the network does better",
+    ]:
+        assert words in fit.out
+    assert "--time day" in fit.err
+    assert "Calibration on the checking rows" in Path("p.svg").read_text()
+    assert mcd("predict", "m.mcd", "piles.csv").out.count("\n") == 301
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--target lode", "Did you mean 'load'"),
+        ("--level 90", "between 0 and 1"),
+        ("--level 0.999", "at least 6,660 rows"),
+        ("--target signed --log-target", "above zero, unlike '-1' (line 2"),
+        ("--time soil", "holds text"),
+        ("--group soil", "groups are too few"),
+        ("--group soil --missing clay", "is missing on line"),
+        ("--missing deep=1", "no column 'deep'"),
+        ("--seed -1", "a seed is from 0"),
+        ("--out piles.csv", "would overwrite"),
+        ("--out other.xlsx", "a table's name"),
+        ("--out .", "is a folder"),
+        ("--out piles.csv/m.mcd", "cannot be written"),
+        ("--plot p.bmp", "must end in"),
+    ],
+)
+def test_bad_requests_get_one_message_and_write_nothing(mcd, piles, options, message):
+    piles.assign(signed=np.arange(300) - 1).to_csv("piles.csv", index=False)
+    fit = mcd("fit", "piles.csv", "--target", "load", "--out", "m.mcd", *options.split())
+    assert fit.status == 2
+    assert message in fit.err.splitlines()[-1]
+    assert [path.name for path in Path().iterdir()] == ["piles.csv"]

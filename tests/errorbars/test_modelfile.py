@@ -1,0 +1,92 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mcd.errorbars.modelfile import load_model
+from mcd.errorbars.predict import predict_table
+from mcd.errors import InputError
+
+HERE = Path(__file__).parent
+
+
+def rewrite(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        entries = {name: archive.read(name) for name in archive.namelist()}
+    entries[name] = change(entries[name])
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, contents in entries.items():
+            archive.writestr(name, contents)
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def test_a_saved_model_predicts_exactly_the_same(fitted, model_path, table_of, piles):
+    models = fitted.model, load_model(model_path)
+    before, after = (predict_table(model, table_of(piles), 0.8).answers for model in models)
+    pd.testing.assert_frame_equal(before, after, check_exact=True)
+
+
+def test_a_kept_model_of_format_1_predicts_as_it_did(predict):
+    """Never regenerate these two files. The model has a log target and every kind of column.
+
+    It takes so many passes that other masks, on another processor, stay within the tolerance.
+    """
+    kept = pd.read_csv(HERE / "model-format-1.csv", keep_default_na=False)
+    rows = predict(kept.loc[:, :"hour"], model=HERE / "model-format-1.mcd").rows
+    assert list(rows["outside"]) == list(kept["outside"])
+    for name in ["mean", "lower", "upper", "std", "model_std", "noise_std"]:
+        assert ((rows[name] - kept[name]).abs() < 0.03 * kept["std"]).all(), name
+
+
+def test_a_newer_model_says_so(model_path, predict, piles):
+    rewrite(model_path, "mcd-model.json", lambda _: json.dumps({"version": 2}))
+    result = predict(piles)
+    assert result.status == 2
+    assert "version 2 model from a newer mcd" in result.err
+
+
+def test_a_cut_or_altered_file_is_refused(model_path):
+    sound = model_path.read_bytes()
+    weight = sound.index(b"weights_1.npy") + 1000
+    flipped = sound[:weight] + bytes([sound[weight] ^ 1]) + sound[weight + 1 :]
+    for contents in (b"", b"a,b\n1,2\n", sound[: len(sound) // 2], flipped):
+        model_path.write_bytes(contents)
+        with pytest.raises(InputError, match="is damaged"):
+            load_model(model_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [
+        ("mcd-model.json", '{"version": 1}'),
+        ("calibration.npy", npy([np.nan])),
+        ("network/weights_1.npy", npy(np.zeros((1, 3, 70), np.float32))),
+        ("network/biases_0.npy", npy(np.zeros((1, 1), np.float32))),
+        ("network/input_centre.npy", npy(np.zeros(2))),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_parts_that_do_not_fit_together_are_refused(model_path, name, contents):
+    rewrite(model_path, name, lambda _: contents)
+    with pytest.raises(InputError, match="is damaged"):
+        load_model(model_path)
+
+
+def test_a_pickle_inside_is_never_loaded(model_path, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "sprung",)
+
+    rewrite(model_path, "calibration.npy", lambda _: npy(np.array([Trap()])))
+    with pytest.raises(InputError, match="is damaged"):
+        load_model(model_path)
+    assert not (tmp_path / "sprung").exists()

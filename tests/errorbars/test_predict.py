@@ -1,0 +1,119 @@
+import csv
+import io
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mcd.errorbars import output
+
+ANSWERS = ["mean", "std", "lower", "upper", "model_std", "noise_std"]
+FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@A1", " =1", "-\ncmd|' /c calc'!A0", "{=1}"]
+MARKUP = ["https://example.org", "<r><t>a</t></r>", "<r></r></is></c><c><f>1</f></c><r></r>"]
+
+
+def test_rows_come_back_in_order_with_the_answers_and_a_score(predict, piles):
+    result = predict(piles)
+    rows = result.rows
+    assert list(rows) == [*piles, *ANSWERS, "outside"]
+    pd.testing.assert_frame_equal(rows[list(piles)], piles)
+    np.testing.assert_allclose(rows["std"], np.hypot(rows["model_std"], rows["noise_std"]))
+    assert rows["model_std"].min() > 0  # so dropout is on after loading
+    error = np.sqrt(np.mean((rows["mean"] - rows["load"]) ** 2))
+    held = rows["load"].between(rows["lower"], rows["upper"]).mean()
+    assert error < 3
+    assert f"Typical error   {error:.3g}" in result.err
+    assert f"held {held:.1%}" in result.err
+
+
+def test_answers_ignore_other_rows_other_columns_and_the_order_of_both(predict, piles):
+    expected = predict(piles).rows[ANSWERS].to_numpy()
+    shuffled = piles[["day", "soil", "depth"]].assign(extra="x").rename(columns=str.upper)
+    np.testing.assert_allclose(predict(shuffled[::-1]).rows[ANSWERS], expected[::-1], rtol=1e-12)
+    # Alone, 02/01/2024 could be either date; the model remembers the order.
+    np.testing.assert_allclose(predict(piles[1:2]).rows[ANSWERS], expected[1:2], rtol=1e-12)
+    for frame in (piles, piles.drop(columns="load")):
+        np.testing.assert_array_equal(predict(frame, header=False).rows[ANSWERS], expected)
+
+
+def test_a_missing_column_is_named(predict, piles):
+    result = predict(piles.rename(columns={"depth": "depths"}))
+    assert (result.status, result.out) == (2, "")
+    assert "lacks 'depth'" in result.err
+    assert "Should 'depths' be named 'depth'?" in result.err
+
+
+def test_rows_unlike_the_training_rows_are_flagged_by_column(predict):
+    frame = pd.DataFrame(
+        {
+            "depth": [5, 1e30, 0, None, 5],
+            "soil": ["clay", "clay", "rock", "clay", ""],
+            "day": "14/03/2024",
+        }
+    )
+    result = predict(frame)
+    flags = result.rows["outside"].str.replace(r" [\d.]+", "", regex=True)
+    assert list(flags) == [
+        "",
+        "depth above",
+        "depth below; soil is a new category",
+        "depth is missing",
+        "soil is missing",
+    ]
+    assert "4 of 5 rows lie outside" in result.err
+    assert np.isfinite(result.rows[ANSWERS]).all(axis=None)
+
+
+def test_the_level_sets_the_bounds_and_is_refused_out_of_reach(predict, piles):
+    narrow, wide = (predict(piles[:20], "--level", level).rows for level in (0.5, 0.95))
+    assert (wide["lower"] < narrow["lower"]).all()
+    assert (wide["upper"] > narrow["upper"]).all()
+    assert "need 99 calibration rows, and this model had 45" in predict(piles, "--level=.99").err
+
+
+def test_a_name_that_is_taken_is_not_used_twice(predict, piles):
+    rows = predict(piles[:20].assign(mean=7)).rows
+    assert set(rows["mean"]) == {7}
+    assert "predicted_mean" in rows
+
+
+def test_a_workbook_has_the_same_answers_and_numbers_as_numbers(predict, piles):
+    frame = piles[:20].assign(code="007")
+    assert predict(frame, "--out", "out.xlsx").out == ""
+    book = pd.read_excel("out.xlsx", engine="calamine", dtype=object)
+    np.testing.assert_allclose(book[ANSWERS].astype(float), predict(frame).rows[ANSWERS])
+    assert list(book["depth"]) == list(frame["depth"])
+    assert set(book["code"]) == {"007"}
+
+
+def test_text_stays_text_in_csv(mcd, model_path, piles):
+    harmless = ["-5", "-1.5e-3", "+3,5 °C", "-$4", "-", "a-b"]
+    notes = [*FORMULAS[:-1], *harmless, "a\r=1"]
+    piles[: len(notes)].assign(**{"=note": notes}).to_parquet("new.parquet")
+    printed = mcd("predict", model_path, "new.parquet").out
+    written = [row[4] for row in csv.reader(io.StringIO(printed, newline=""))]
+    assert written == ["'=note", *(f"'{note}" for note in FORMULAS[:-1]), *harmless, "a\n=1"]
+
+
+def test_text_stays_text_in_a_workbook(mcd, model_path, piles):
+    notes = FORMULAS + MARKUP
+    piles[: len(notes)].assign(**{"=note": notes}).to_parquet("new.parquet")
+    mcd("predict", model_path, "new.parquet", "--out", "out.xlsx")
+    assert list(pd.read_excel("out.xlsx", engine="calamine")["=note"]) == notes
+    with zipfile.ZipFile("out.xlsx") as book:
+        sheet = book.read("xl/worksheets/sheet1.xml")
+    assert b"<f>" not in sheet
+    assert b"hyperlink" not in sheet
+
+
+@pytest.mark.parametrize(
+    ("out", "message"),
+    [("new.csv", "would overwrite"), ("out.json", "must end in"), ("out.xlsx", "Write a .csv")],
+)
+def test_an_unsuitable_output_is_refused(predict, piles, monkeypatch, out, message):
+    monkeypatch.setattr(output, "MAX_XLSX_CELLS", 100)
+    assert message in predict(piles, "--out", out).err
+    assert {path.name for path in Path().iterdir()} == {"piles.mcd", "new.csv"}
+    assert len(pd.read_csv("new.csv").columns) == 4

@@ -1,0 +1,28 @@
+import pytest
+
+from mcd.tables.examples import make_examples
+from mcd.tables.options import ColumnOptions, ReadOptions
+from mcd.tables.table import read_table
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Saves text or bytes, and reads the file as a table."""
+
+    def read(contents, **options):
+        path = tmp_path / "table"
+        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return read_table(path, ReadOptions(**options))
+
+    return read
+
+
+@pytest.fixture
+def examples_of(read):
+    """Saves a frame as CSV, and reads it with `y` as the target."""
+
+    def examples_of(frame, missing=(), **options):
+        table = read(frame.to_csv(index=False), missing=missing)
+        return make_examples(table, ColumnOptions(target="y", **options))
+
+    return examples_of

@@ -1,0 +1,60 @@
+"""`dataset=table`, and `mcd score`, which shares the reader."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mcd.datasets.load import load_dataset, parse_dataset
+
+KEYS = ["dataset=table", "dataset.path=piles.csv", "dataset.target=Load (kN)"]
+
+
+@pytest.fixture
+def piles(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"depth": rng.uniform(1, 9, 100), "soil": ["clay", "sand"] * 50})
+    frame["Load (kN)"] = rng.normal(10 * frame["depth"] + 30 * (frame["soil"] == "sand"), 2)
+    frame.loc[::9, "depth"] = np.nan
+    frame.loc[::9, "Load (kN)"] = rng.normal(50 + 30 * (frame["soil"][::9] == "sand"), 2)
+    frame.to_csv(tmp_path / "piles.csv", index=False, sep=";", decimal=",")
+    return frame
+
+
+def load(frame, path):
+    frame.to_csv(path, index=False)
+    return load_dataset(parse_dataset({"path": str(path), "target": "Load (kN)"}))
+
+
+def test_a_run_learns_the_table_and_is_reported(mcd, piles):
+    quick = ["splits=[0,1]", "jobs=1", "samples=100", "search.trials=2", "train.base_steps=500"]
+    run = mcd("run", *KEYS, *quick)
+    assert run.status == 0, run.err
+    assert "category with 2 values" in run.err
+    header, line = mcd("report", "runs", "--format", "csv").out.splitlines()
+    scores = dict(zip(header.split(","), line.split(","), strict=True))
+    assert (scores["dataset"], scores["splits"]) == ("piles", "2")
+    assert float(scores["rmse"]) < piles["Load (kN)"].std() / 3
+
+
+def test_test_rows_do_not_reach_the_encoding(piles, tmp_path):
+    dataset = load(piles, tmp_path / "piles.csv")
+    split = dataset.split(0)
+    piles.loc[split.test, ["depth", "soil"]] = [1e6, "rock"]
+    changed = load(piles, tmp_path / "piles.csv")
+    np.testing.assert_array_equal(changed.inputs(split)[0], dataset.inputs(split)[0])
+    assert changed.hash != dataset.hash
+
+
+def test_a_runs_advice_names_its_keys(mcd, piles, tmp_path):
+    piles.assign(depth=[*range(99), "n.d."]).to_csv(tmp_path / "piles.csv", index=False)
+    run = mcd("run", *KEYS)
+    assert run.status == 2
+    assert "'n.d.' (line 101" in run.err
+    assert "(In a run, --" in run.err
+
+
+def test_score_offers_no_way_to_declare_a_gap(mcd, tmp_path):
+    (tmp_path / "mine.csv").write_text("split,row,mean,std\n0,1,2,3\n0,2,oops,3\n0,3,2,3\n")
+    score = mcd("score", "boston", "mine.csv")
+    assert "'oops' (line 3" in score.err
+    assert "--missing" not in score.err + mcd("score", "--help").out

@@ -1,0 +1,97 @@
+"""Reading a column's cells as numbers, dates, times and labels."""
+
+from datetime import date
+
+import numpy as np
+import pytest
+
+from mcd.errors import InputError
+
+NAN = np.nan
+DAY = (date(2024, 3, 14) - date(1970, 1, 1)).days
+
+
+@pytest.fixture
+def column(read):
+    def column(*cells, **options):
+        text = "row\tv\n" + "".join(f"{at}\t{cell}\n" for at, cell in enumerate(cells))
+        return read(text, separator="tab", header=1, **options)
+
+    return column
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["3504.", ".5", "+1e3"], [3504, 0.5, 1000]),
+        (["1,234.5", "1,234"], [1234.5, 1234]),
+        (["1.234,5", "1.234"], [1234.5, 1234]),
+        (["1\u00a0234,5", "1'000"], [1234.5, 1000]),
+        (["(12.5)", "−3", "4-"], [-12.5, -3, -4]),
+        (["$5", "-$1,200.50"], [5, -1200.5]),
+        (["12 kg", "3,5 kg"], [12, 3.5]),
+        (["50%", "7.5%"], [50, 7.5]),
+        (["1", "", "?", "N/A", "#DIV/0!"], [1, NAN, NAN, NAN, NAN]),
+    ],
+)
+def test_numbers(column, cells, values):
+    np.testing.assert_array_equal(column(*cells).numbers("v"), values)
+
+
+@pytest.mark.parametrize("cell", ["about 8", "5k", "<0.1", "inf", "1e400", "1,23,4", "0x10"])
+@pytest.mark.parametrize("other", ["2", "2.5"])
+def test_a_cell_that_is_no_number_is_refused_by_line(column, cell, other):
+    with pytest.raises(InputError, match=r"line 3 .* is not a number\.$"):
+        column(other, cell).numbers("v")
+
+
+def test_a_comma_that_could_be_either_mark_is_never_guessed(column):
+    with pytest.raises(InputError, match=r"'1,234' \(line 2 .*--decimal"):
+        column("1,234", "12").numbers("v")
+    assert column("1,234", decimal=",").numbers("v")[0] == 1.234
+    assert column("1,234", decimal=".").numbers("v")[0] == 1234
+
+
+def test_a_point_that_could_mark_thousands_draws_a_warning(read, caplog):
+    assert read("a;b\n1.234;5\n").numbers("a")[0] == 1.234
+    assert "If the point marks thousands" in caplog.text
+
+
+def test_a_declared_gap_is_matched_by_value_and_may_name_its_column(read):
+    text = "a;b\n-200;-200\n-200,0;1,5\n2,6;n.d.\n"
+    table = read(text, missing=("a=-200", "n.d."))
+    np.testing.assert_array_equal(table.numbers("a"), [NAN, NAN, 2.6])
+    np.testing.assert_array_equal(table.numbers("b"), [-200, 1.5, NAN])
+
+
+@pytest.mark.parametrize(
+    ("cell", "share"),
+    [
+        *[(cell, 0) for cell in ["2024-03-14", "14-03-2024", "3/14/24", "14.03.24", "14 Mar 2024"]],
+        *[(cell, 0) for cell in ["March 14, 2024", "20240314", "45365"]],
+        ("14/03/2024 18.00.00", 0.75),
+        ("3/14/2024 6:00 PM", 0.75),
+        ("2024-03-14T14:00:00+02:00", 0.5),
+    ],
+)
+def test_dates(column, cell, share):
+    assert column(cell).dates("v")[0][0] == DAY + share
+
+
+def test_the_order_of_day_and_month_comes_from_the_column_or_the_user(column):
+    days, order = column("04/03/2024", "14/03/2024").dates("v")
+    assert (list(days), order) == ([DAY - 10, DAY], "day-first")
+    with pytest.raises(InputError, match="--date-order"):
+        column("04/03/2024").dates("v")
+    assert column("04/03/2024", date_order="month-first").dates("v")[0][0] == DAY + 20
+    with pytest.raises(InputError, match="not a date"):
+        column("14/03/2024", "03/14/2024").dates("v")
+
+
+def test_times(column):
+    assert list(column("18.00.00", "6:00", "6:00 PM").times("v")) == [0.75, 0.25, 0.75]
+
+
+def test_labels_forgive_case_and_spacing_and_keep_none(column):
+    labels = column("North", " north.", "2", "2.0", "None", "").labels("v")
+    assert list(labels) == ["north", "north", "2", "2", "none", ""]

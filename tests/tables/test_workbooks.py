@@ -1,0 +1,79 @@
+"""Workbooks and Parquet."""
+
+import io
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from xlsxwriter import Workbook
+
+from mcd.errors import InputError
+
+
+def workbook(**sheets):
+    file = io.BytesIO()
+    with Workbook(file, {"default_date_format": "dd/mm/yy"}) as book:
+        shaded = book.add_format({"bg_color": "yellow"})
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.write_blank(40, 12, None, shaded)  # so the sheet claims more than it holds
+            for at, row in enumerate(rows):
+                sheet.write_row(at, 0, row)
+    return file.getvalue()
+
+
+def test_the_largest_sheet_is_read_without_its_title_and_styled_blanks(read):
+    rows = [["day", "load"], [datetime(1970, 1, 3), 1 / 3], [datetime(1970, 2, 1, 12), 2]]
+    file = workbook(Κενό=[], Notes=[["a"], [7]], Φύλλο=[["Pile tests"], [], *rows])
+    table = read(file)
+    assert table.names == ["day", "load"]
+    assert list(table.numbers("load")) == [1 / 3, 2]
+    assert list(table.dates("day")[0]) == [2, 31.5]
+    assert "sheet 'Φύλλο' (the largest of 2" in table.summary
+    assert "header on line 3" in table.summary
+    assert list(read(file, sheet="notes").numbers("a")) == [7]
+    with pytest.raises(InputError, match="Did you mean 'Notes'"):
+        read(file, sheet="Note")
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_typed_decimal_commas_settle_typed_numbers_and_not_stored_ones(read, decimal):
+    rows = [["cost", "flow", "stored"], ["8,2", "1.764", 1.764], ["3.393,16", "844", 8.413]]
+    table = read(workbook(Sheet=rows), decimal=decimal)
+    assert list(table.numbers("cost")) == [8.2, 3393.16]
+    assert list(table.numbers("flow")) == [1764, 844]
+    assert list(table.numbers("stored")) == [1.764, 8.413]
+
+
+def test_stored_numbers_do_not_settle_a_typed_comma(read):
+    with pytest.raises(InputError, match="--decimal"):
+        read(workbook(Sheet=[["typed", "stored"], ["1,764", 0.5]])).numbers("typed")
+
+
+def test_parquet_keeps_its_values_and_loses_the_index_of_pandas(read):
+    frame = pd.DataFrame(
+        {
+            "2024": [1.234, np.nan],
+            "site": pd.Categorical(["North", None]),
+            "day": pd.to_datetime(["1970-01-03", "1970-02-01"], utc=True),
+        },
+        index=[9, 4],
+    )
+    table = read(frame.to_parquet(index=True))
+    assert table.names == ["2024", "site", "day"]
+    np.testing.assert_array_equal(table.numbers("2024"), [1.234, np.nan])
+    assert list(table.labels("site")) == ["north", ""]
+    assert list(table.dates("day")[0]) == [2, 31]
+
+
+def test_damaged_and_empty_files_are_refused(read):
+    for contents, message in [
+        (workbook(Sheet=[["a"], [1]])[:-100], "damaged"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
+        (workbook(Sheet=[]), "empty"),
+        (pd.DataFrame({"a": [1]}).to_parquet()[:-9], "not a Parquet file"),
+        (pd.DataFrame({"a": []}).to_parquet(), "empty"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            read(contents)
