@@ -6,24 +6,19 @@ Run it on a quiet machine. It needs Linux or macOS, and 1 GB of temporary space.
 """
 
 import argparse
-import os
-import platform
-import subprocess
-import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from joblib import cpu_count
+from timing import machine, measure
 
 from mcd.engines import warm_up
 
 COLUMNS = 20
-PROGRAM = "import sys; from mcd.cli.main import main; sys.exit(main())"
 
 
-def write_table(path, rows):
+def write_table(path: Path, rows: int) -> None:
     """Friedman's first function, with noise that grows with the first input."""
     rng = np.random.default_rng(0)
     with path.open("w") as file:
@@ -35,19 +30,7 @@ def write_table(path, rows):
             np.savetxt(file, np.column_stack([x, y]), fmt="%.17g", delimiter=",")
 
 
-def measure(*arguments):
-    """Runs a command in a process of its own, so that the peak is the command's alone."""
-    started = time.perf_counter()
-    child = subprocess.Popen([sys.executable, "-c", PROGRAM, *arguments], stdout=sys.stderr)
-    _, child.returncode, usage = os.wait4(child.pid, 0)
-    if child.returncode:
-        sys.exit(f"mcd {arguments[0]} failed")
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    return f"{wall:.0f} s | {cpu:.0f} s | {peak / 1e9:.2f} GB"
-
-
-def lines_for(rows, folder):
+def lines_for(rows: int, folder: Path) -> Iterator[str]:
     table, model, out = (folder / name for name in ("table.csv", "model.mcd", "out.csv"))
     write_table(table, rows)
     size = f"{rows:,} | {table.stat().st_size / 1e6:.0f} MB"
@@ -55,22 +38,14 @@ def lines_for(rows, folder):
     yield f"| | | `mcd predict` | {measure('predict', model, table, '--out', out)} |"
 
 
-def processor():
-    info = Path("/proc/cpuinfo")
-    lines = info.read_text().splitlines() if info.exists() else []
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return next(names, platform.machine())
-
-
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("rows", type=int, nargs="*", default=[10_000, 1_000_000])
     sizes = parser.parse_args().rows
     warm_up("fused")
     lines = [
         "# Time and memory of `mcd fit` and `mcd predict`\n",
-        f"Written by `python benchmarks/fit_scale.py {' '.join(map(str, sizes))}`, "
-        f"on {cpu_count()} cores ({processor()}).",
+        f"Written by `python benchmarks/fit_scale.py {' '.join(map(str, sizes))}`, on {machine()}.",
         f"Each table is a CSV file of {COLUMNS} columns of 17-digit numbers.",
         "Each command ran once, at its defaults, in a new process, with the engine compiled.\n",
         "| rows | file | command | wall time | CPU time | peak memory |",
