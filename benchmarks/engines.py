@@ -5,7 +5,6 @@ Every contender runs in a process pinned to one core, which needs Linux.
 
 import multiprocessing
 import os
-import statistics
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -24,7 +23,6 @@ from mcd.engines.fused.simd import add_products, load, several, store
 
 SHAPES = {"boston": (455, 13, 50), "kin8nm": (7373, 8, 50), "protein": (41157, 9, 100)}
 HEADLINE = Case("kin8nm", *SHAPES["kin8nm"], depth=1, batch=128)
-REPEATS = 5
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
 
 Contenders = dict[str, Callable[[Case], Job]]
@@ -43,18 +41,18 @@ SAMPLERS: Contenders = {
 }
 
 
-def nanoseconds(job: Job, barrier: Barrier | None = None) -> float:
-    """The median time per row, after one call that compiles and warms the caches."""
+def nanoseconds(job: Job, seconds: float = 0.3, barrier: Barrier | None = None) -> float:
+    """The least time per row, since noise only adds. The first call compiles and warms caches."""
     run, rows = job
     run()
     if barrier:
         barrier.wait()
-    times = []
-    for _ in range(REPEATS):
+    times, end = [], time.perf_counter() + seconds
+    while len(times) < 2 or time.perf_counter() < end:
         started = time.perf_counter_ns()
         run()
         times.append((time.perf_counter_ns() - started) / rows)
-    return statistics.median(times)
+    return min(times)
 
 
 load_twelve = several(load, 12)
@@ -110,7 +108,7 @@ def on_one_core(core: int) -> None:
 def in_step(core: int, barrier: Barrier) -> list[float]:
     pin(core)
     entrants = [*TRAINERS.values(), *SAMPLERS.values()]
-    return [nanoseconds(set_up(HEADLINE), barrier) for set_up in entrants]
+    return [nanoseconds(set_up(HEADLINE), 1.5, barrier) for set_up in entrants]
 
 
 def rows_per_second(cores: Sequence[int]) -> list[float]:
@@ -122,7 +120,7 @@ def rows_per_second(cores: Sequence[int]) -> list[float]:
 
 def fused_alone(core: int) -> list[str]:
     pin(core)
-    times = [nanoseconds(entrants["fused"](HEADLINE)) for entrants in (TRAINERS, SAMPLERS)]
+    times = [nanoseconds(entrants["fused"](HEADLINE), 1.5) for entrants in (TRAINERS, SAMPLERS)]
     return [str(LANES), *(f"{time:.1f}" for time in times)]
 
 

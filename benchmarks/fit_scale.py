@@ -2,7 +2,7 @@
 
     python benchmarks/fit_scale.py > results/fit-scale.md
 
-Run it on a quiet machine. It needs Linux or macOS, and 1 GB of temporary space.
+It needs Linux or macOS, and 1 GB of temporary space.
 """
 
 import argparse
@@ -48,8 +48,8 @@ def main() -> None:
         f"Written by `python benchmarks/fit_scale.py {' '.join(map(str, sizes))}`, on {machine()}.",
         f"Each table is a CSV file of {COLUMNS} columns of 17-digit numbers.",
         "Each command ran once, at its defaults, in a new process, with the engine compiled.\n",
-        "| rows | file | command | wall time | CPU time | peak memory |",
-        "| ---: | ---: | --- | ---: | ---: | ---: |",
+        "| rows | file | command | CPU time | peak memory |",
+        "| ---: | ---: | --- | ---: | ---: |",
     ]
     with tempfile.TemporaryDirectory() as folder:
         lines += [line for rows in sizes for line in lines_for(rows, Path(folder))]

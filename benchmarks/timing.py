@@ -18,7 +18,7 @@ class Cost(NamedTuple):
     gigabytes: float  # the peak of the largest process
 
     def __str__(self) -> str:
-        return f"{self.seconds:.0f} s | {self.cpu_seconds:.0f} s | {self.gigabytes:.2f} GB"
+        return f"{self.cpu_seconds:.0f} s | {self.gigabytes:.2f} GB"
 
 
 def measure(*arguments: str | Path, environment: Mapping[str, str] | None = None) -> Cost:

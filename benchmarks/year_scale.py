@@ -27,8 +27,8 @@ def main() -> None:
     print("# Time and memory at Year's size\n")
     print(f"From `make scale`, on {machine()}. Each line is one whole command,")
     print("`mcd run dataset=year protocol=paper`, reading included, on a generated table of")
-    print(f"{INPUTS} inputs. Its one split runs on one core.\n")
-    print("| rows | T | wall time | CPU time | peak memory |\n| ---: | ---: | ---: | ---: | ---: |")
+    print(f"{INPUTS} inputs. Its one split runs on one core. T is the number of passes.\n")
+    print("| rows | T | CPU time | peak memory |\n| ---: | ---: | ---: | ---: |")
     for rows, passes in CASES:
         with tempfile.TemporaryDirectory() as folder:
             write_table(Path(folder, "year.txt"), rows)
