@@ -11,8 +11,10 @@ dependency, lifelines, is not needed here and would downgrade pandas.
 import argparse
 import logging
 import math
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,16 +27,20 @@ from tqdm import tqdm
 from mcd.errorbars.fit import fit_model, plan_fit
 from mcd.errorbars.recipe import recipe
 from mcd.metrics import rmse
+from mcd.predictive import Array
 from mcd.tables.encoder import Encoder
 from mcd.tables.examples import make_examples
 from mcd.tables.options import ColumnOptions, ReadOptions
 from mcd.tables.table import read_table
 
+Rows = tuple[Array, Array]  # inputs and targets
+Answer = tuple[Array, Array, Array]  # means, and lower and upper bounds
+
 LEVEL = 0.9
 # The only options given are those that the warnings of `mcd fit` ask for.
 AIR = {"file": "AirQualityUCI.csv", "target": "CO(GT)", "missing": ["-200"]}
 BIKES = {"file": "day.csv", "target": "cnt", "drop": ["casual", "registered"]}
-CASES = {
+CASES: dict[str, dict[str, Any]] = {
     "auto mpg": {"file": "auto-mpg.data", "target": "1"},
     "boston": {"file": "boston_housing.txt", "target": "14"},
     "concrete": {"file": "Concrete_Data.xls", "target": "9"},
@@ -48,12 +54,12 @@ CASES = {
 }
 
 
-def fetch_tables(folder):
+def fetch_tables(folder: Path) -> None:
     for url, sha256 in pd.read_csv(Path(__file__).with_suffix(".csv")).itertuples(index=False):
         pooch.retrieve(url, sha256, url.rpartition("/")[2], folder)
 
 
-def ngboost(train, calibration, x, seed):
+def ngboost(train: Rows, calibration: Rows, x: Array, seed: int) -> Answer:
     """Its default Gaussian and trees. The calibration rows choose the number of trees."""
     tree = DecisionTreeRegressor(max_depth=3, random_state=seed)
     model = NGBRegressor(Base=tree, n_estimators=2000, verbose=False, random_state=seed)
@@ -62,10 +68,10 @@ def ngboost(train, calibration, x, seed):
     return normal.mean(), *normal.interval(LEVEL)
 
 
-def conformal_boosting(train, calibration, x, seed):
+def conformal_boosting(train: Rows, calibration: Rows, x: Array, seed: int) -> Answer:
     """Conformalised quantile regression (Romano, Patterson and Candès, 2019)."""
 
-    def boosted(**loss):
+    def boosted(**loss: str | float) -> HistGradientBoostingRegressor:
         return HistGradientBoostingRegressor(random_state=seed, **loss).fit(*train)
 
     low, high = (boosted(loss="quantile", quantile=(1 + side * LEVEL) / 2) for side in (-1, 1))
@@ -75,10 +81,18 @@ def conformal_boosting(train, calibration, x, seed):
     return boosted().predict(x), low.predict(x) - margin, high.predict(x) + margin
 
 
-def compare(folder, seed, file, target, missing=(), drop=(), time=None):
+def compare(
+    folder: Path,
+    seed: int,
+    file: str,
+    target: str,
+    missing: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    time: str | None = None,
+) -> Iterator[dict[str, Any]]:
     """Each method's error, coverage and width on the checking rows."""
-    table = read_table(folder / file, ReadOptions(missing=missing))
-    examples = make_examples(table, ColumnOptions(target=target, drop=drop))
+    table = read_table(folder / file, ReadOptions(missing=tuple(missing)))
+    examples = make_examples(table, ColumnOptions(target=target, drop=tuple(drop)))
     job = plan_fit(table, examples, level=LEVEL, time=time, seed=seed)
     rows = job.partition
     x = (
@@ -104,7 +118,7 @@ def compare(folder, seed, file, target, missing=(), drop=(), time=None):
         }
 
 
-def markdown(scores, seeds):
+def markdown(scores: pd.DataFrame, seeds: int) -> str:
     measures = ["RMSE", "coverage", "width", "interval score"]
     lines = [
         "# Error bars on eight public tables\n",
@@ -137,7 +151,7 @@ def markdown(scores, seeds):
     return "\n".join(lines)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path, help="for the eight files")
     parser.add_argument("--seeds", type=int, default=3, help="at least 2 (default: 3)")
