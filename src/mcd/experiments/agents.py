@@ -10,7 +10,7 @@ from tqdm import trange
 
 from mcd.engines.network import DropoutNetwork, draw_mask
 from mcd.experiments.settings import ExploreSettings
-from mcd.experiments.training import descend
+from mcd.experiments.training import take_step
 from mcd.experiments.world import EYES, WHEELS, DiscWorld
 
 BATCH = 64
@@ -97,5 +97,5 @@ def live(
                 torch.from_numpy(rewards[past, own]),
                 next_values,
             )
-            descend(optimiser, loss)
+            take_step(optimiser, loss)
     return rewards

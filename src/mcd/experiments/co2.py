@@ -17,7 +17,6 @@ from mcd.experiments.outcome import (
     BLUE,
     GREEN,
     RED,
-    Floats,
     Outcome,
     band,
     caption,
@@ -26,6 +25,7 @@ from mcd.experiments.outcome import (
 )
 from mcd.experiments.settings import Co2Settings
 from mcd.experiments.training import column, minimise
+from mcd.predictive import Array
 
 KNOWN, FUTURE = 200, 100  # fortnights; so the future is one half-range of the known inputs
 DISTANCES = (1, 10, 100)  # past the last known point, in half-ranges
@@ -38,8 +38,8 @@ STANDARD, GP, RELU, TANH = "standard dropout", "GP", "MC dropout, ReLU", "MC dro
 class Prediction:
     """At each of TIMES. The deviation includes the noise."""
 
-    mean: Floats
-    deviation: Floats
+    mean: Array
+    deviation: Array
 
 
 def run(settings: Co2Settings) -> Outcome:
@@ -64,21 +64,21 @@ def run(settings: Co2Settings) -> Outcome:
     return Outcome(_draw(repeats[0], years, y), tables)
 
 
-def load() -> tuple[Floats, Floats]:
+def load() -> tuple[Array, Array]:
     """Every other one of the record's last weeks, as (years, CO2 after `detrend`)."""
     series = co2.load_pandas().data["co2"].iloc[-2 * (KNOWN + FUTURE) :: 2]
     years = (series.index.year + series.index.day_of_year / 365.25).to_numpy()
     return years, detrend(series.to_numpy())
 
 
-def detrend(series: Floats) -> Floats:
+def detrend(series: Array) -> Array:
     """Less the known points' linear trend, and in their standard deviations."""
     times = np.arange(len(series))
-    residual: Floats = series - np.polyval(np.polyfit(times[:KNOWN], series[:KNOWN], 1), times)
+    residual: Array = series - np.polyval(np.polyfit(times[:KNOWN], series[:KNOWN], 1), times)
     return residual / float(residual[:KNOWN].std())
 
 
-def yearly_amplitude(series: Floats) -> float:
+def yearly_amplitude(series: Array) -> float:
     """Of the yearly sinusoid, fitted beside a cubic that takes up any drift."""
     phase = 2 * np.pi * np.arange(len(series)) * 14 / 365.25
     drift = np.vander(np.linspace(-1, 1, len(series)), 4)
@@ -86,7 +86,7 @@ def yearly_amplitude(series: Floats) -> float:
     return float(np.hypot(*np.linalg.lstsq(design, series)[0][:2]))
 
 
-def _fit_gp(x: Floats, y: Floats) -> Prediction:
+def _fit_gp(x: Array, y: Array) -> Prediction:
     # From a long length scale the search settles on calling the whole cycle noise.
     kernel = ConstantKernel() * RBF(x[1] - x[0]) + WhiteKernel(0.1)
     gp = GaussianProcessRegressor(kernel).fit(x[:KNOWN, None], y)
@@ -94,7 +94,7 @@ def _fit_gp(x: Floats, y: Floats) -> Prediction:
 
 
 def _fit_network(
-    activation: str, x: Floats, y: Floats, settings: Co2Settings, generator: torch.Generator
+    activation: str, x: Array, y: Array, settings: Co2Settings, generator: torch.Generator
 ) -> tuple[Prediction, Prediction]:
     """One network's predictions: by weight averaging, and by MC dropout."""
     sizes = [1, *[settings.width] * settings.layers, 1]
@@ -130,7 +130,7 @@ def _deviations(prediction: Prediction) -> dict[str, float]:
     }
 
 
-def score(prediction: Prediction, y: Floats, part: slice) -> dict[str, float]:
+def score(prediction: Prediction, y: Array, part: slice) -> dict[str, float]:
     errors = prediction.mean[part] - y[part]
     margins = 2 * prediction.deviation[part] - abs(errors)
     return {
@@ -141,7 +141,7 @@ def score(prediction: Prediction, y: Floats, part: slice) -> dict[str, float]:
     }
 
 
-def _draw(predictions: dict[str, Prediction], years: Floats, y: Floats) -> Figure:
+def _draw(predictions: dict[str, Prediction], years: Array, y: Array) -> Figure:
     figure, axes = panels("aabbe;ccdde", (14, 6))
     distance = (TIMES[KNOWN:] - (KNOWN - 1)) / FUTURE
     colours = (AMBER, GREEN, BLUE, RED)

@@ -10,8 +10,9 @@ from matplotlib.patches import Circle
 
 from mcd.experiments import world
 from mcd.experiments.agents import live
-from mcd.experiments.outcome import BLUE, GREEN, RED, Floats, Outcome, band, caption, panels
+from mcd.experiments.outcome import BLUE, GREEN, RED, Outcome, band, caption, panels
 from mcd.experiments.settings import ExploreSettings
+from mcd.predictive import Array
 
 THOMPSON, SLOW, QUICK = "Thompson sampling", "slow epsilon", "quick epsilon"
 WINDOW = 1000  # steps in a running mean of reward, as in the author's demo
@@ -30,7 +31,7 @@ def run(settings: ExploreSettings) -> Outcome:
     return Outcome(_draw(rewards, settings), {"Reward, over agents": table})
 
 
-def schedules(settings: ExploreSettings) -> dict[str, Floats]:
+def schedules(settings: ExploreSettings) -> dict[str, Array]:
     """Each strategy's chance of a random action at each step."""
     steps, start = np.arange(settings.steps), settings.random_steps
     return {
@@ -40,13 +41,13 @@ def schedules(settings: ExploreSettings) -> dict[str, Floats]:
     }
 
 
-def steps_to_pass(rewards: Floats, level: float) -> Floats:
+def steps_to_pass(rewards: Array, level: float) -> Array:
     """[steps, agents] -> the steps until each one's running mean passes `level`, or infinity."""
     above = (pd.DataFrame(rewards).rolling(WINDOW).mean() > level).to_numpy()
     return np.where(above.any(axis=0), above.argmax(axis=0) + 1, np.inf)
 
 
-def summarise(rewards: Floats) -> dict[str, float]:
+def summarise(rewards: Array) -> dict[str, float]:
     passed = steps_to_pass(rewards, 1.0)
     last = rewards[-FINAL:]
     final, overall = pd.Series(last.mean(axis=0)), pd.Series(rewards.mean(axis=0))
@@ -64,7 +65,7 @@ def summarise(rewards: Floats) -> dict[str, float]:
     }
 
 
-def _draw(rewards: dict[str, Floats], settings: ExploreSettings) -> Figure:
+def _draw(rewards: dict[str, Array], settings: ExploreSettings) -> Figure:
     figure, axes = panels("abc", (13, 3.9))
     _draw_world(axes["a"], settings.seed)
     # Bins that widen with the steps suit the log axis; even ones suit the linear axis.

@@ -9,12 +9,13 @@ from matplotlib.figure import Figure
 from scipy.linalg import solve
 
 from mcd.engines.network import ACTIVATIONS, DropoutNetwork
-from mcd.experiments.outcome import BLUE, GREEN, RED, Floats, Outcome, band, caption, panels
+from mcd.experiments.outcome import BLUE, GREEN, RED, Outcome, band, caption, panels
 from mcd.experiments.settings import KernelSettings
 from mcd.experiments.training import column, minimise
+from mcd.predictive import Array
 
-Kernel = Callable[[Floats, Floats], Floats]
-Posterior = tuple[Floats, Floats]  # the function's mean and deviation on GRID, without noise
+Kernel = Callable[[Array, Array], Array]
+Posterior = tuple[Array, Array]  # the function's mean and deviation on GRID, without noise
 
 GRID = np.linspace(-6, 6, 241)
 INNER, OUTER = 1.5, 3.5  # the data lie where |x| is between these
@@ -25,14 +26,14 @@ REGIONS = {
 }
 
 
-def arc_cosine(x: Floats, y: Floats) -> Floats:
+def arc_cosine(x: Array, y: Array) -> Array:
     """E[relu(wx + b) relu(wy + b)] for standard normal w and b: [n], [m] -> [n, m]."""
     norms = np.outer(np.hypot(x, 1), np.hypot(y, 1))
     angle = np.arccos(np.clip((np.outer(x, y) + 1) / norms, -1, 1))
     return np.asarray(norms * (np.sin(angle) + (np.pi - angle) * np.cos(angle)) / (2 * np.pi))
 
 
-def arcsine(x: Floats, y: Floats) -> Floats:
+def arcsine(x: Array, y: Array) -> Array:
     """The same expectation for erf."""
     norms = np.sqrt(np.outer(2 * x**2 + 3, 2 * y**2 + 3))
     return np.asarray(2 / np.pi * np.arcsin(2 * (np.outer(x, y) + 1) / norms))
@@ -81,7 +82,7 @@ def run(settings: KernelSettings) -> Outcome:
     return Outcome(_draw(errors, posteriors, x, y), tables)
 
 
-def finite_covariance(activation: str, x: Floats, units: int, generator: torch.Generator) -> Floats:
+def finite_covariance(activation: str, x: Array, units: int, generator: torch.Generator) -> Array:
     """The mean product of a random layer's units: [n] -> [n, n]."""
     layer = _draw_from_prior([1, units], activation, generator)
     with torch.no_grad():
@@ -97,7 +98,7 @@ def covariance_error(activation: str, units: int, draws: int, generator: torch.G
     return float(np.sqrt(np.mean((drawn - exact) ** 2) / np.mean(exact**2)))
 
 
-def gp_posterior(kernel: Kernel, x: Floats, y: Floats, noise: float) -> Posterior:
+def gp_posterior(kernel: Kernel, x: Array, y: Array, noise: float) -> Posterior:
     # Adding 1 to the kernel gives the GP the network's standard normal output bias.
     cross = kernel(x, GRID) + 1
     weights = solve(kernel(x, x) + 1 + noise**2 * np.eye(len(x)), cross, assume_a="pos")
@@ -128,7 +129,7 @@ def _draw_from_prior(
 
 
 def _dropout_posterior(
-    activation: str, x: Floats, y: Floats, settings: KernelSettings, generator: torch.Generator
+    activation: str, x: Array, y: Array, settings: KernelSettings, generator: torch.Generator
 ) -> Posterior:
     network = _draw_from_prior([1, settings.width, 1], activation, generator, settings.dropout)
     inputs, targets = column(x), column(y)
@@ -152,7 +153,7 @@ def _compare(gp: Posterior, dropout: Posterior, inside: np.ndarray) -> dict[str,
 
 
 def _draw(
-    errors: pd.DataFrame, posteriors: dict[str, tuple[Posterior, Posterior]], x: Floats, y: Floats
+    errors: pd.DataFrame, posteriors: dict[str, tuple[Posterior, Posterior]], x: Array, y: Array
 ) -> Figure:
     figure, axes = panels("abc", (13, 3.9))
     widths = errors.index.to_numpy()

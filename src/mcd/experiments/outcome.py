@@ -4,17 +4,14 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
 
 from mcd import __version__
 from mcd.experiments.settings import Settings
 from mcd.files import atomic_writer, write_text
-
-Floats = NDArray[np.float64]
+from mcd.predictive import Array
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, AMBER = "#0072B2", "#D55E00", "#009E73", "#E69F00"
@@ -74,7 +71,7 @@ def caption(axes: Axes, title: str, x: str, y: str) -> None:
 
 
 def band(
-    axes: Axes, x: Floats, mean: Floats, spread: Floats, colour: str, label: str | None = None
+    axes: Axes, x: Array, mean: Array, spread: Array, colour: str, label: str | None = None
 ) -> None:
     axes.fill_between(x, mean - spread, mean + spread, color=colour, alpha=0.2, linewidth=0)
     axes.plot(x, mean, color=colour, linewidth=1.4, label=label)

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from scipy.special import expit, ndtri
 
 from mcd.engines.network import DropoutNetwork
-from mcd.experiments.outcome import BLUE, RED, Floats, band, caption
+from mcd.experiments.outcome import BLUE, RED, band, caption
 from mcd.experiments.settings import DigitsSettings
 from mcd.experiments.training import column, minimise
+from mcd.predictive import Array
 
 LINE = np.linspace(-4, 4, 161)  # the data lie between -1 and 1
 SLOPE = 3.0  # of the true logit
@@ -21,10 +22,10 @@ POINT, WHOLE = "point estimate", "whole distribution"
 class Logits:
     """The second class's logit less the first's, along LINE."""
 
-    point: Floats  # [points]
-    passes: Floats  # [passes, points]
+    point: Array  # [points]
+    passes: Array  # [passes, points]
 
-    def probabilities(self) -> dict[str, Floats]:
+    def probabilities(self) -> dict[str, Array]:
         return {POINT: expit(self.point), WHOLE: expit(self.passes).mean(axis=0)}
 
     def draw(self, before: Axes, after: Axes, name: str) -> None:

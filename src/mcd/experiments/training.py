@@ -12,7 +12,7 @@ from mcd.errors import InputError
 from mcd.experiments.settings import Settings
 
 
-def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
+def take_step(optimiser: torch.optim.Optimizer, loss: Tensor) -> None:
     if not math.isfinite(loss.item()):
         raise InputError("training diverged. Lower learning_rate.")
     optimiser.zero_grad()
@@ -28,7 +28,7 @@ def minimise(loss: Callable[[], Tensor], model: nn.Module, settings: Settings, l
     torch.set_flush_denormal(True)
     try:
         for _ in trange(settings.steps, desc=label, disable=None, leave=False):
-            descend(optimiser, loss())
+            take_step(optimiser, loss())
             schedule.step()
     finally:
         torch.set_flush_denormal(False)

@@ -8,7 +8,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from mcd.predictive import Array
+
 Observation = NDArray[np.float32]
 
 SIZE = (700, 500)
@@ -89,7 +90,7 @@ def _first_wall(x: float, y: float, dx: float, dy: float) -> float:
 
 
 @njit(cache=True)
-def _drive(pose: Floats, action: int) -> None:
+def _drive(pose: Array, action: int) -> None:
     """Each wheel swings the agent about the other. A wall stops the move but not the turn."""
     x, y, heading = pose
     left, right = WHEELS[action]
@@ -104,7 +105,7 @@ def _drive(pose: Floats, action: int) -> None:
 
 @njit(cache=True)
 def _eat_and_age(
-    pose: Floats, discs: Floats, kinds: NDArray[np.int64], lives: NDArray[np.int64]
+    pose: Array, discs: Array, kinds: NDArray[np.int64], lives: NDArray[np.int64]
 ) -> tuple[float, bool]:
     """The reward for the discs in reach, and whether any disc is now eaten or stale."""
     food = 0.0
@@ -118,7 +119,7 @@ def _eat_and_age(
 
 
 @njit(cache=True)
-def _look(pose: Floats, discs: Floats, kinds: NDArray[np.int64]) -> Observation:
+def _look(pose: Array, discs: Array, kinds: NDArray[np.int64]) -> Observation:
     """Each eye reports the nearest thing along its ray, and nothing behind it."""
     observation = np.ones(3 * len(EYES), np.float32)
     for eye in range(len(EYES)):
