@@ -189,11 +189,12 @@ def test_learned_noise_cannot_put_spikes_on_a_graded_target(components):
     x, y = table(600)
     settings = {**FIXED, "noise": "input", "components": components}
     prediction = method(settings).fit(x, y.round(), seed=0).predict(x)
-    assert prediction.stds.min() >= 0.398
-    assert prediction.log_density(y.round()).max() < 0  # no more than a probability could score
+    assert prediction.stds.min() >= 0.499
+    on_grades = sum(np.exp(prediction.log_density(np.full(600, k))) for k in range(-30, 30))
+    assert on_grades.max() < 1.015  # as probabilities would
 
 
 def test_only_a_target_with_few_repeated_values_has_a_floor():
-    assert grade_floor(np.tile([3.0, 5.0, 7.0, 15.0], 2)) == pytest.approx(2 / 2.5066283)
+    assert grade_floor(np.tile([3.0, 5.0, 7.0, 15.0], 2)) == 1
     assert grade_floor(np.arange(10.0)) == grade_floor(np.tile(np.arange(21.0), 9)) == 0
     assert grade_floor(np.ones(10)) == 0

@@ -15,13 +15,13 @@ _MOST_GRADES = 20
 def grade_floor(y: Array) -> float:
     """The least deviation that learned noise may have on a graded target, and 0 on any other.
 
-    A spike on each grade would score without limit. At this width no density passes 1 / gap,
-    which is what being certain of the grade is worth.
+    A spike on each grade would score without limit. At half the gap, a Gaussian's densities at the
+    grades sum to within 1.5% of 1 / gap wherever it sits, so it scores as probabilities would.
     """
     grades = np.unique(y)
     if not 1 < len(grades) <= min(_MOST_GRADES, len(y) / 2):
         return 0.0
-    return float(np.median(np.diff(grades))) / math.sqrt(2 * math.pi)
+    return float(np.median(np.diff(grades))) / 2
 
 
 class NoiseProfile:
