@@ -8,7 +8,7 @@ EXPERIMENTS := co2 digits explore kernel
 TABLES ?= runs/tables
 
 # Saves a command's output only once it has ended well.
-save = ($(1)) > .venv/output && mv .venv/output $(2)
+save = ($(1)) > .venv/$(notdir $(2)) && mv .venv/$(notdir $(2)) $(2)
 
 .PHONY: help run test lint reproduce author-tables comparison ablation own-tables figures
 .PHONY: bench scale reproduce-all
@@ -47,7 +47,8 @@ comparison: reproduce ## run strong and the four baselines, and compare them
 	$(MCD) report runs/strong --published hmc card wgboost tabpfn --out results/records.md
 	$(MCD) report $(COMPARED) --published deep-ensembles --out results/comparison.md \
 	  --metric rmse ll crps coverage_90 ll_gain rmse_kept cpu_seconds
-	$(MCD) report $(COMPARED) --out results/comparison.csv
+	$(MCD) report $(COMPARED) --out results/comparison.csv \
+	  --metric rmse ll ll_gaussian crps coverage_90 width_90 ll_gain rmse_kept cpu_seconds
 	$(MCD) report $(COMPARED) --figure discard --out results/discard.png
 	$(MCD) report $(COMPARED) --figure calibration --out results/calibration.png
 	$(MCD) report runs/strong runs/reproduce --method strong bayesopt paper \

@@ -47,7 +47,8 @@ def main() -> None:
         "# Time and memory of `mcd fit` and `mcd predict`\n",
         f"Written by `python benchmarks/fit_scale.py {' '.join(map(str, sizes))}`, on {machine()}.",
         f"Each table is a CSV file of {COLUMNS} columns of 17-digit numbers.",
-        "Each command ran once, at its defaults, in a new process, with the engine compiled.\n",
+        "Each command ran once, at its defaults, in a new process, with the engine compiled.",
+        "CPU time is summed over the cores, so on an idle machine the wait is shorter.\n",
         "| rows | file | command | CPU time | peak memory |",
         "| ---: | ---: | --- | ---: | ---: |",
     ]

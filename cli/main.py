@@ -21,6 +21,7 @@ COMMANDS = {
     "predict": "add predictions and intervals to a table",
     "experiment": "run one of the paper's other experiments",
 }
+_WRONG_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -34,7 +35,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        return _fail(message, 2 if isinstance(error, _WRONG_PATH) else 1)
+    except RuntimeError as error:
+        if "no locator available" not in str(error):  # numba's words
+            raise
+        return _fail("compiled code has no folder to go to. Set NUMBA_CACHE_DIR to one.", 1)
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
 

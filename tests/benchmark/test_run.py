@@ -1,5 +1,8 @@
 """`mcd run` with MC dropout itself."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -30,6 +33,22 @@ def test_a_record_holds_its_settings_and_what_was_chosen(mcd, folder):
     assert record.scores["rmse_weight_averaged"] != record.scores["rmse"]
     assert {"python", "mcd", "numba"} <= record.versions.keys()
     assert "saw rows of other splits" in result.err
+
+
+def test_other_test_rows_change_nothing_that_was_tuned_or_fitted(mcd, folder):
+    values = np.random.default_rng(0).normal(size=(60, 3))
+    search = ("search.trials=3", "search.initial_trials=2", "train.base_steps=50", "samples=20")
+    table = ("dataset=table", "dataset.path=t.csv", "dataset.target=y", "splits=[0]", "jobs=1")
+    for out in ("before", "after"):
+        np.savetxt("t.csv", values, delimiter=",", header="a,b,y", comments="")
+        assert mcd("run", *search, *table, f"out={out}").status == 0
+        values[make_split(60, 0).test[1:]] += 100
+    (before,), (after,) = folder.records("before"), folder.records("after")
+    assert len(before.trials) == 3
+    assert (before.trials, before.chosen) == (after.trials, after.chosen)
+    # Only the first test row was left as it was.
+    assert before.rows["mean"][0] == after.rows["mean"][0]
+    assert before.rows["mean"][1] != after.rows["mean"][1]
 
 
 def test_validation_scores_use_no_test_row_and_stand_apart(mcd, folder):
@@ -83,3 +102,14 @@ def test_an_absent_file_does_not_stop_a_sweep_of_tables(mcd, folder):
     result = mcd("run", "-m", folder.method, *tables, "splits=[0]", "jobs=1")
     assert "for want of data: gone" in result.err
     assert (result.status, len(folder.records())) == (1, 1)
+
+
+def test_having_nowhere_to_cache_compiled_code_is_one_message(tmp_path):
+    program = (
+        "import sys; from numba.core.caching import CacheImpl; CacheImpl._locator_classes = []; "
+        "from mcd.cli.main import main; sys.exit(main(['run', 'protocol=quick']))"
+    )
+    result = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert result.returncode == 1
+    assert b"Set NUMBA_CACHE_DIR" in result.stderr
+    assert b"Traceback" not in result.stderr

@@ -39,6 +39,8 @@ def identify(composer, command):
         ("search.trials=19", {"search.trials": 19}, False),
         ("search.trials=21", {"search.trials": 21}, True),
         ("samples=100", {"samples": 100}, False),
+        ("protocol=bbb samples=100", {"method.samples": 100}, False),
+        ("protocol=bbb train.base_steps=9", {"method.train.base_steps": 9}, False),
         # 455 training rows make 4 batches, and the protocol takes 6,000 steps.
         ("train.epochs=1499", {"train.epochs": 1499}, False),
         ("train.epochs=1500", {"train.epochs": 1500}, True),
@@ -67,6 +69,7 @@ def test_what_cannot_change_a_result_leaves_the_identity_alone(composer):
         ("model.widht=3", "Did you mean 'model.width'?"),
         ("model.activation=rellu", "Did you mean 'relu'?"),
         ("model.dropout=1.5", "model.dropout cannot be 1.5"),
+        ("device=gpu", "device=cuda"),
         ("seed=-1", "seed cannot be -1"),
         ("seed=0,1", "mcd run -m"),
         ("splits=[20]", "its splits are 0 to 19"),
@@ -90,6 +93,12 @@ def test_a_mistake_late_in_a_sweep_stops_it_before_any_training(mcd, tmp_path):
     result = mcd("run", "protocol=quick", "-m", "model.width=5,0")
     assert (result.status, result.err.count("\n")) == (2, 1)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_key_typed_as_an_option_is_shown_its_form(mcd):
+    result = mcd("run", "dataset=boston", "--out", "here")
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert "no option --out. Its settings are KEY=VALUE" in result.err
 
 
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda path: path.stem)

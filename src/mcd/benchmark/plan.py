@@ -81,15 +81,17 @@ class Plan:
         )
 
     def _is_shortened(self, dataset: Dataset) -> bool:
-        own, changes = flatten(self.own_config), self.changes
+        # A baseline takes the same budgets, as its arguments.
+        ours, theirs = (config.get("method", config) for config in (self.config, self.own_config))
+        own = flatten(theirs)
+        changes = {key.removeprefix("method."): value for key, value in self.changes.items()}
         if any(changes[key] < own[key] for key in _BUDGETS & changes.keys() & own.keys()):
             return True
         if not changes.keys() & own.keys() & {"train.epochs", "train.base_steps"}:
             return False
         rows = len(dataset.split(0).train)
         epochs, own_epochs = (
-            epochs_for(TrainSettings(**config["train"]), rows)
-            for config in (self.config, self.own_config)
+            epochs_for(TrainSettings(**config["train"]), rows) for config in (ours, theirs)
         )
         return epochs < own_epochs
 

@@ -32,8 +32,8 @@ _INLINE: Any = {**_INNER, "forceinline": True}
 
 def entry_point(function: Function) -> Function:
     """Compiled code that Python calls, cached on disk."""
-    # numba's cache watches only one file, so all the kernels' source goes into the cache's name.
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    # numba's cache watches only one file, so all the engines' source goes into the cache's name.
+    source = b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
     function.__qualname__ += f"_{hashlib.sha256(source).hexdigest()[:8]}"
     return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 
