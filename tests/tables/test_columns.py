@@ -25,6 +25,9 @@ def test_every_column_has_a_fate(frame, examples_of):
         n=range(1, ROWS + 1),
         remark=[f"note {at}" for at in range(ROWS)],
         site=["north", "south"] * 30,
+        PileID=range(1001, 1001 + 2 * ROWS, 2),
+        aside=["wet day", "redo", *[""] * 58],
+        drive=["2WD", "4WD", "AWD", ""] * 15,
         day=pd.date_range("2024-01-01", periods=ROWS).strftime("%d-%m-%Y"),
         hour=["18.00.00", "06.00.00"] * 30,
         mass=["2 kg", "3 kg"] * 30,
@@ -38,6 +41,9 @@ def test_every_column_has_a_fate(frame, examples_of):
         "n": "set aside: a row number or id (--number keeps it)",
         "remark": "set aside: ids or free text, with 60 different values (--category keeps it)",
         "site": "category with 2 values",
+        "PileID": "set aside: a row number or id (--number keeps it)",
+        "aside": "set aside: ids or free text, with 2 different values (--category keeps it)",
+        "drive": "category with 4 values; missing in 15 rows, which counts as a value",
         "day": "date, day-first",
         "hour": "time of day",
         "mass": "number in kg",
@@ -48,6 +54,12 @@ def test_every_column_has_a_fate(frame, examples_of):
     assert overruled.fates["n"] == "number"
     assert overruled.fates["remark"].endswith("60 values; all but the 50 commonest count as one")
     assert "site" not in overruled.inputs
+
+
+def test_notes_beside_the_table_are_no_input(frame, examples_of):
+    examples = examples_of(frame.assign(**{"": ["mean", 5.1, 9, *[""] * 57]}))
+    assert examples.fates["column 3"].startswith("set aside: unnamed and mostly empty")
+    assert list(examples.inputs) == ["x"]
 
 
 def test_a_row_with_no_target_is_left_out_and_never_filled(frame, examples_of):
@@ -66,6 +78,7 @@ def test_a_row_with_no_target_is_left_out_and_never_filled(frame, examples_of):
         ({"x": np.arange(ROWS) * 1e-200}, {}, "'x' varies by less than 1e-100"),
         ({"y": "high"}, {}, "not a number"),
         ({"x": [*range(59), "n.d."]}, {}, r"'n\.d\.' \(line 61 .*--missing.*--drop"),
+        ({"x": [*(f"{at} kg" for at in range(59)), "lost"]}, {}, "'lost' .*--category"),
         ({}, {"drop": ("x",)}, "no column left"),
         ({}, {"drop": ("y",)}, "both --target and --drop"),
     ],
@@ -100,6 +113,13 @@ def test_too_many_inputs_are_refused(frame, monkeypatch):
 
 def test_an_ordinary_table_draws_no_warning(frame, examples_of):
     assert suspicions(examples_of(frame.assign(additive=[0, 0, 3, 4, 5, 6, 7, 8, 9, 2] * 6))) == []
+
+
+@pytest.mark.parametrize("row", [20, ROWS - 1])
+def test_a_total_with_no_label_draws_a_warning(frame, examples_of, row):
+    frame.loc[row, "y"] = frame["y"][:row].sum().round(1)
+    (warning,) = suspicions(examples_of(frame))
+    assert f"line {row + 2} is the sum" in warning
 
 
 def test_parts_that_add_up_to_the_target_are_a_leak(frame, examples_of):

@@ -30,6 +30,8 @@ SPELLINGS = {
     "units": PLAIN.replace("load\n", "load\n,m,kN\n"),
     "blank lines": PLAIN.replace("\n", "\n\n"),
     "total": PLAIN + "Total,11.25,60\n",
+    "total in Italian": SEMICOLONS + "Totale (4 pali);11,25;60\n",
+    "labelled notes": PLAIN + "Source:,lab book,\nNotes:,,\n",
     "note": PLAIN + "\nMeasured by the night shift\n",
     "header repeated": PLAIN.replace("north,3", "site,depth,load\nnorth,3"),
 }
@@ -56,6 +58,27 @@ def test_older_encodings_are_recognised(read, encoding, name, label):
     table = read((f"{name};site\n" + f"1,5;{label}\n" * 5).encode(encoding))
     assert table.names == [name, "site"]
     assert set(table.cells["site"]) == {label}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("cp1252", "Temp (°C)"), ("cp1252", "Höhe"), ("cp1252", "Presión"), ("cp1250", "Głębokość")],
+)
+def test_rows_of_digits_do_not_hide_the_encoding_of_the_header(read, encoding, name):
+    rows = "".join(f"{at},5;{7 * at}\n" for at in range(100))
+    assert read(f"{name};load\n{rows}".encode(encoding)).names == [name, "load"]
+
+
+def test_a_name_lost_to_the_wrong_encoding_points_to_the_option(read):
+    with pytest.raises(InputError, match="give --encoding"):
+        read("Größe,b\n1,2\n".encode("cp1252"), encoding="cp850").find("Größe")
+
+
+def test_statistics_below_a_table_are_left_out_and_categories_like_them_are_not(read):
+    summary = "Total,90,900\nAverage,3,30\nStd. dev,1,9\nMax,4.5,40\n"
+    assert len(read(PLAIN + "east,2,20\n" * 20 + summary).cells) == 24
+    assert len(read(PLAIN + "Average,3,30\n").cells) == 5
+    assert len(read(PLAIN + "far east,3,30\nfar east,,\n").cells) == 6
 
 
 def test_one_accent_at_the_end_of_a_long_file_is_read(read):
@@ -103,7 +126,7 @@ def test_options_overrule_the_guesses(read):
 
 
 def test_blank_and_repeated_names_are_told_apart(read):
-    assert read(" ,a,a\n1,2,3\n").names == ["column 1", "a", "a (column 3)"]
+    assert read(" ,a,a\n1,2,3\n").names == ["column 1", "a", "a (2)"]
 
 
 def test_a_column_is_found_by_a_careless_name_or_its_number(read):

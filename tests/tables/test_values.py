@@ -29,6 +29,9 @@ def column(read):
         (["1\u00a0234,5", "1'000"], [1234.5, 1000]),
         (["(12.5)", "−3", "4-"], [-12.5, -3, -4]),
         (["$5", "-$1,200.50"], [5, -1200.5]),
+        (["$5 ", "($12.00)", " $ (1,200.50)", " $-   "], [5, -12, -1200.5, 0]),
+        (["1.200,50 €", "-3,00 €", " -   € "], [1200.5, -3, 0]),
+        (["1", "#NV", "#¡DIV/0!"], [1, NAN, NAN]),
         (["12 kg", "3,5 kg"], [12, 3.5]),
         (["50%", "7.5%"], [50, 7.5]),
         (["1", "", "?", "N/A", "#DIV/0!"], [1, NAN, NAN, NAN, NAN]),
@@ -45,6 +48,16 @@ def test_a_cell_that_is_no_number_is_refused_by_line(column, cell, other):
         column(other, cell).numbers("v")
 
 
+@pytest.mark.parametrize("cell", ["broken", "300 g", "5"])
+def test_the_cell_that_lacks_its_columns_unit_is_the_one_refused(column, cell):
+    with pytest.raises(InputError, match=rf"'{cell}' \(line 3 .* is not a number in kg\.$"):
+        column("2 kg", cell, "3 kg").numbers("v")
+
+
+def test_a_declared_word_takes_no_number_with_it(column):
+    np.testing.assert_array_equal(column("5", "5k", missing=("5k",)).numbers("v"), [5, NAN])
+
+
 def test_a_comma_that_could_be_either_mark_is_never_guessed(column):
     with pytest.raises(InputError, match=r"'1,234' \(line 2 .*--decimal"):
         column("1,234", "12").numbers("v")
@@ -52,8 +65,9 @@ def test_a_comma_that_could_be_either_mark_is_never_guessed(column):
     assert column("1,234", decimal=".").numbers("v")[0] == 1234
 
 
-def test_a_point_that_could_mark_thousands_draws_a_warning(read, caplog):
-    assert read("a;b\n1.234;5\n").numbers("a")[0] == 1.234
+@pytest.mark.parametrize("mark", ";\t")
+def test_a_point_that_could_mark_thousands_draws_a_warning(read, caplog, mark):
+    assert read(f"a{mark}b\n1.234{mark}5\n").numbers("a")[0] == 1.234
     assert "If the point marks thousands" in caplog.text
 
 

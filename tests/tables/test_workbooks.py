@@ -46,6 +46,20 @@ def test_typed_decimal_commas_settle_typed_numbers_and_not_stored_ones(read, dec
     assert list(table.numbers("stored")) == [1.764, 8.413]
 
 
+def test_a_cell_merged_down_a_column_counts_for_each_row(read):
+    file = io.BytesIO()
+    with Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("B2:C3", "Pile tests")
+        sheet.write_row("B4", ["site", "load"])
+        sheet.merge_range("B5:B6", "north")
+        sheet.merge_range("B8:B12", "south")
+        sheet.write_column("C5", [1, 2, 3, 4, 5])
+        for empty in ("A5:A6", "F5:F6", "C20:C21"):
+            sheet.merge_range(empty, "", book.add_format())
+    assert list(read(file.getvalue()).labels("site")) == ["north", "north", "", "south", "south"]
+
+
 def test_stored_numbers_do_not_settle_a_typed_comma(read):
     with pytest.raises(InputError, match="--decimal"):
         read(workbook(Sheet=[["typed", "stored"], ["1,764", 0.5]])).numbers("typed")

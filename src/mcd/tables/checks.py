@@ -11,6 +11,7 @@ from mcd.tables.examples import Examples
 
 _COPY_CORRELATION = 0.97
 _DETERMINED_ERROR = 1e-3  # as a share of the target's deviation
+_TOTAL_ROUNDING = 1e-3
 _SAMPLE_ROWS = 20_000
 _SERIAL_DATES = (36_526, 51_136)  # the years 2000 to 2040
 
@@ -21,7 +22,20 @@ def suspicions(examples: Examples) -> list[str]:
     every = slice(None, None, 1 + len(y) // _SAMPLE_ROWS)
     columns = {examples.target.name: y} | {name: examples.inputs[name] for name in names}
     sample = examples.inputs.iloc[every][names]
-    return [*_stand_ins(columns), *_serial_dates(sample), *_leaks(sample, y.iloc[every])]
+    leaks = _leaks(sample, y.iloc[every])
+    return [*_totals(y), *_stand_ins(columns), *_serial_dates(sample), *leaks]
+
+
+def _totals(y: pd.Series) -> Iterator[str]:
+    """Finds a total, or the first subtotal, whatever its label."""
+    above = y.shift()
+    sums = np.isclose(y, above.cumsum(), rtol=_TOTAL_ROUNDING, atol=0)
+    largest = above.abs().cummax()
+    for line in y.index[sums & (y.abs() > 3 * largest) & (largest > 0)][:1]:
+        yield (
+            f"the target on line {line} is the sum of those above it. "
+            "If that row is a total, delete it and any others like it."
+        )
 
 
 def _serial_dates(inputs: pd.DataFrame) -> Iterator[str]:

@@ -18,8 +18,10 @@ from mcd.tables.table import Table, UnreadCellError
 Kind = Literal["number", "date", "time", "category"]
 
 MAX_CATEGORIES = 1000
+_FEW_LABELS = 10
 _SAMPLE_CELLS = 2000
-_ID_NAME = re.compile(r"(^|[ _.-])(id|idx|index|key)$|^(no\.?|nr\.?|#|row|unnamed: 0)$")
+_ID_NAME = re.compile(r"(^|[ _.-])(id|idx|index|key)$|#$|^(no\.?|nr\.?|row|unnamed: 0)$")
+_CAMEL_ID = re.compile(r"[a-z]I[Dd]$")
 _DATE_NAME = re.compile(r"(^|[ _.-])(date|datum|fecha)($|[ _.-])")
 
 
@@ -69,8 +71,11 @@ def guess_kind(table: Table, name: str) -> Kind:
     def mostly(values: Array) -> bool:
         return bool(np.isfinite(values).mean() > 0.5)
 
+    numbers = table.try_numbers(cells)
+    if numbers.unit and np.isnan(numbers.values).any() and cells.nunique() <= _FEW_LABELS:
+        return "category"  # such as 2WD, 4WD and AWD
     # Only its name tells a column of 45296 or 20240105 from ordinary numbers.
-    numeric = mostly(table.try_numbers(cells).values)
+    numeric = mostly(numbers.values)
     if numeric and not _DATE_NAME.search(fold(name)):
         return "number"
     if mostly(parse_dates(cells, "day-first")) or mostly(parse_dates(cells, "month-first")):
@@ -85,10 +90,12 @@ def names_rows(column: Column, values: pd.Series) -> str | None:
     if column.kind == "category":
         labels = values[values != ""]
         distinct = labels.nunique()
-        if distinct > max(10, min(MAX_CATEGORIES, len(labels) / 2)):
-            return f"ids or free text, with {distinct:,} different values"
+        most = max(_FEW_LABELS, min(MAX_CATEGORIES, len(labels) / 2))
+        if distinct > most or distinct == len(labels):
+            return f"ids or free text, with {distinct:,} different value{'s' * (distinct > 1)}"
     elif column.kind == "number" and (values % 1 == 0).all():
         counts_rows = values.min() in (0, 1) and values.max() - values.min() == len(values) - 1
-        if (counts_rows or _ID_NAME.search(fold(column.name))) and values.is_unique:
+        named = _ID_NAME.search(fold(column.name)) or _CAMEL_ID.search(column.name)
+        if (counts_rows or named) and values.is_unique:
             return "a row number or id"
     return None

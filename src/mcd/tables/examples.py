@@ -59,6 +59,9 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
         if wish == "drop" or (name == group and not wish):
             fates[name] = f"set aside: {'as asked' if wish else 'it names the groups'}"
             continue
+        if not wish and _holds_notes(table, name):
+            fates[name] = "set aside: unnamed and mostly empty (--number or --category keeps it)"
+            continue
         column, values = _read(table, name, wish)
         if (distinct := values[known].nunique(dropna=False)) < 2:
             fates[name] = "set aside: empty" if values.isna().all() else "set aside: never varies"
@@ -87,12 +90,20 @@ def _wishes(table: Table, options: ColumnOptions) -> dict[str, str]:
     return wishes
 
 
+def _holds_notes(table: Table, name: str) -> bool:
+    """Whether it holds only the sums and remarks that people type beside a table."""
+    unnamed = table.has_header and name == f"column {table.names.index(name) + 1}"
+    return unnamed and 0 < len(table.filled(name)) < len(table.cells) / 2
+
+
 def _read(table: Table, name: str, wish: str | None) -> tuple[Column, pd.Series]:
     kind = cast(Kind, wish) if wish else guess_kind(table, name)
     try:
         return Column(name=name, kind=kind).read(table, name)
     except InputError as error:
-        raise InputError(f"{error} --drop sets a column aside.") from None
+        raise InputError(
+            f"{error} --drop sets a column aside, and --category makes labels of it."
+        ) from None
 
 
 def _refuse_faint(name: str, values: pd.Series) -> None:
@@ -103,7 +114,8 @@ def _refuse_faint(name: str, values: pd.Series) -> None:
 def _describe(column: Column, values: pd.Series, distinct: int) -> str:
     if column.kind == "category":
         pooled = f"; all but the {ENCODED_LABELS} commonest count as one"
-        return f"category with {distinct:,} values" + pooled * (distinct > ENCODED_LABELS + 1)
+        gaps = _gaps(values.where(values != ""), "which counts as a value")
+        return f"category with {distinct:,} values{gaps}" + pooled * (distinct > ENCODED_LABELS + 1)
     words = ["time of day" if column.kind == "time" else column.kind, column.date_order]
     spelling = ", ".join(filter(None, words)) + (f" in {column.unit}" if column.unit else "")
     return spelling + _gaps(values, "filled with the median and marked")

@@ -1,6 +1,7 @@
 """Finds the table in a grid: its header and its rows, without titles, units, totals and notes."""
 
 import re
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,15 @@ from mcd.errors import InputError
 from mcd.tables.sources import SAMPLE_ROWS, Grid
 from mcd.tables.spelling import fold, is_value, is_word
 
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|average|mean|summe|gesamt)( ?:)?")
+_TOTAL = re.compile(
+    r"(grand |sub)?(total[se]?|totaal|sum|summ?[ae]|somme|gesamt|итого|合計|合计)( ?\(.*\))?"
+)
+_STATISTIC = re.compile(
+    r"average|avg\.?|mean|median|(min|max)(imum|\.)?|st(d|andard)?[. ]*dev(iation|\.)?|std|count"
+    r"|mittelwert|moyenne"
+)
 _FOOTER_ROWS = 10
+_FEW_ROWS = 20  # Among so few, a lone "Average" may well be a category.
 
 
 def find_table(grid: Grid, header_line: int | None) -> tuple[pd.DataFrame, int | None, list[int]]:
@@ -69,14 +77,16 @@ def _find_header(sample: pd.DataFrame, values: pd.DataFrame, words: pd.DataFrame
 
 def _footer_rows(body: pd.DataFrame, lengths: pd.Series | None) -> int:
     """How many of the last rows are totals or notes."""
-    for count, line in enumerate(body.index[:-_FOOTER_ROWS:-1]):
+    for below, line in enumerate(body.index[:-_FOOTER_ROWS:-1]):
         filled = {at: cell for at, cell in body.loc[line].items() if cell.strip()}
         at, first = next(iter(filled.items()))
-        total = _TOTAL.fullmatch(fold(first)) and (body[at] == first).sum() == 1
+        label = fold(first)
+        total = _TOTAL.fullmatch(label) or (len(body) > _FEW_ROWS and _STATISTIC.fullmatch(label))
         unsplit = lengths is not None and lengths[line] == 1 < body.shape[1]
         remark = len(filled) == 1 and body.shape[1] > 2 and " " in first.strip()
-        if not (total or (is_word(first) and (unsplit or remark))):
-            return count
+        note = label.endswith(":") or (is_word(first) and (unsplit or remark))
+        if not (total or note) or (body[at] == first).sum() > 1:
+            return below
     return 0
 
 
@@ -103,11 +113,10 @@ def _even_width(lengths: pd.Series, body: pd.DataFrame, header: list[str], line:
 
 
 def _names(header: list[str]) -> list[str]:
-    """A distinct name for every column."""
+    """A distinct name for every column. A repeat's name does not depend on the other columns."""
     names: dict[str, None] = {}
     for number, cell in enumerate(header, 1):
         name = " ".join(cell.split()) or f"column {number}"
-        while name in names:
-            name += f" (column {number})"
-        names[name] = None
+        choices = chain([name], (f"{name} ({repeat})" for repeat in count(2)))
+        names[next(choice for choice in choices if choice not in names)] = None
     return list(names)

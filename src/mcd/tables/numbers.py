@@ -1,5 +1,6 @@
 """Reads cells as numbers: exactly, and with either decimal mark."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -20,7 +21,7 @@ _UNIT = rf"(?:{_CURRENCY}|[%‰]|°?[\pL][\pL/]{{0,7}}[23]?|°)"
 class Numbers:
     values: Array  # NaN where a cell is not a number
     ambiguous: pd.Series  # cells such as 1,234 that nothing settles; they are read as in English
-    unit: str = ""  # such as kg or $, if it was typed beside every number
+    unit: str = ""  # such as kg or $, if it was typed beside the numbers
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
@@ -38,8 +39,9 @@ def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Num
             return Numbers(_floats(cells), cells[:0])
         if not cells.str.contains(".", regex=False).any():
             return Numbers(_floats(cells.str.replace(",", ".") if usual else cells), cells[:0])
-    cells, unit = _without_unit(cells.str.normalize("NFKC").str.replace("−", "-"))
-    cells = cells.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # as accountants write them
+    cells = cells.str.normalize("NFKC").str.replace("−", "-")
+    cells = cells.str.replace(rf"^({_CURRENCY}?) *\((.*)\)$", r"-\1\2", regex=True)  # a debit
+    cells, unit = _without_unit(cells)
     cells = cells.str.replace(r"^(.*\d)-$", r"-\1", regex=True)
     point, comma = (
         _with_mark(cells, mark) if only in (None, mark) else np.full(len(cells), np.nan)
@@ -52,13 +54,18 @@ def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Num
 
 
 def _without_unit(cells: pd.Series) -> tuple[pd.Series, str]:
-    """A unit must be on every cell: "5k" among plain numbers is not 5."""
-    if cells.str.fullmatch(r"[-+\d.,]*").any():
+    """Takes off the unit that most cells have, and blanks the rest: 5 among "5k" is no number."""
+    if cells.empty or cells.str.fullmatch(r"[-+\d.,]*").mean() >= 0.5:
         return cells, ""
-    for pattern in (rf"^-?({_CURRENCY}) ?[-\d.,].*$", rf"^.*?[\d.] ?({_UNIT})$"):
-        units = pc.replace_substring_regex(pa.array(cells), pattern, r"\1").unique()
-        if len(units) == 1 and (unit := units[0].as_py()) != cells.iloc[0]:
-            return cells.str.replace(unit, "").str.strip(), unit
+    nil = cells.str.fullmatch(rf"{_CURRENCY} *-|- *{_CURRENCY}")  # an accountant's zero
+    cells = cells.mask(nil, cells.str.replace("-", "0"))
+    for pattern in (rf"^-?({_CURRENCY}) *[-\d.,].*$", rf"^.*?[\d.] *({_UNIT})$"):
+        units = pc.replace_substring_regex(pa.array(cells), pattern, r"\1")
+        units = pd.Series(units, cells.index, dtype="str").where(lambda units: units != cells)
+        for unit in units.mode()[:1]:
+            if (units == unit).mean() > 0.5:
+                bare = cells.str.replace(rf" *{re.escape(unit)} *", "", regex=True)
+                return bare.where(units == unit, ""), unit
     return cells, ""
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from chardet import EncodingEra
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mcd.errors import InputError, suggest
@@ -51,7 +52,11 @@ def load(path: Path, options: ReadOptions) -> Grid:
 
 
 def _text(data: bytes, options: ReadOptions) -> Grid:
-    encoding = options.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
+    # Rows of digits, or a choice of long-dead code pages, make chardet misread a lone "°C".
+    accented = (line for line in io.BytesIO(data) if not line.isascii())
+    telling = b"".join(islice(accented, SAMPLE_ROWS)) or data
+    guess = chardet.detect(telling, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)
+    encoding = options.encoding or guess["encoding"]
     if encoding is None:
         raise InputError("it is not text, a workbook or Parquet. If it is text, give --encoding.")
     try:
@@ -87,8 +92,13 @@ def _workbook(data: bytes, wanted: str | None) -> Grid:
         raise InputError("it is empty.")
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     _check_size(sheet.height, sheet.width)
-    top, _ = sheet.start or (0, 0)
+    top, left = sheet.start or (0, 0)
     values = sheet.to_python()
+    # A cell merged down a column is stored once, and stands for each of its rows.
+    for (first, column), (last, right) in sheet.merged_cell_ranges or []:
+        if column == right and first >= top and 0 <= column - left < len(values[0]):
+            for row in values[first - top : last - top + 1]:
+                row[column - left] = values[first - top][column - left]
     stored = frozenset(
         at for row in values for at, cell in enumerate(row) if isinstance(cell, float) and cell % 1
     )

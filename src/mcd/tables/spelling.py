@@ -7,6 +7,7 @@ import unicodedata
 GAPS = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "<na>"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+    | {"#nv", "#wert!", "#n/d", "#n/b", "#valeur!", "#valore!", "#¡valor!", "#¡div/0!", "#н/д"}
 )
 
 

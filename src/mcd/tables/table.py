@@ -16,7 +16,7 @@ from mcd.tables.dates import parse_dates, parse_times
 from mcd.tables.layout import find_table
 from mcd.tables.numbers import Numbers, decimal_mark, parse_numbers
 from mcd.tables.options import DateOrder, ReadOptions
-from mcd.tables.spelling import GAPS, fold
+from mcd.tables.spelling import GAPS, fold, is_value
 
 logger = logging.getLogger(__name__)
 
@@ -92,10 +92,15 @@ class Table:
                 return self.names[int(number) - 1]
             advice = f"Its columns are numbered from 1 to {count}."
         elif self.has_header:
-            advice = suggest(column, self.names)
+            advice = suggest(column, self.names) + self.encoding_advice(column)
         else:
             advice = f"No header was found: give a number from 1 to {count}, or --header LINE."
         raise InputError(f"{self.path} has no column '{column}'. {advice}")
+
+    def encoding_advice(self, name: str) -> str:
+        """For a name that was not found. A few accents cannot always tell encodings apart."""
+        garbled = self.separator and not name.isascii() and not "".join(self.names).isascii()
+        return " If its letters were misread, give --encoding, such as cp1252." if garbled else ""
 
     def filled(self, column: str, gaps: frozenset[str] = GAPS) -> pd.Series:
         """A column's cells, trimmed, without the gaps and those declared missing."""
@@ -111,7 +116,9 @@ class Table:
     def numbers_and_unit(self, column: str) -> tuple[Array, str]:
         cells = self.filled(column)
         numbers = self.try_numbers(cells)
-        self._refuse_unread(cells, numbers.values, "a number")
+        self._refuse_unread(
+            cells, numbers.values, f"a number in {numbers.unit}".removesuffix(" in ")
+        )
         if len(doubtful := numbers.ambiguous):
             with_comma = doubtful[doubtful.str.contains(",")]
             if len(with_comma):
@@ -119,13 +126,14 @@ class Table:
                     f"{self.locate(with_comma)} has either a decimal comma or a thousands comma. "
                     "Say which mark is the decimal one: --decimal , or --decimal ."
                 )
-            if self.separator in (";", None):
+            if self.separator in (";", "\t", None):
                 logger.warning(
                     f"Warning: {self.locate(doubtful)} is read with a decimal point. "
                     "If the point marks thousands, give --decimal ,"
                 )
         # -200 stands for -200,0 too.
-        declared = pd.Series(self.declared_missing(str(cells.name)), dtype="str", name=cells.name)
+        spelled = filter(is_value, self.declared_missing(str(cells.name)))
+        declared = pd.Series(list(spelled), dtype="str", name=cells.name)
         missing = np.isin(numbers.values, self.try_numbers(declared).values)
         return self._with_gaps(cells, np.where(missing, np.nan, numbers.values)), numbers.unit
 
