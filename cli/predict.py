@@ -48,8 +48,7 @@ def main(arguments: list[str]) -> int:
         write_csv(table, prediction.answers, sys.stdout.buffer)
         sys.stdout.flush()
     if verdict := prediction.verdict:
-        heading = (
-            f"On the {verdict.rows:,} rows with a target (any that trained it will flatter it):"
-        )
+        rows = f"{verdict.rows:,} row{'s' * (verdict.rows > 1)}"
+        heading = f"On the {rows} with a target (any that trained the model will flatter it):"
         logger.info("\n".join([heading, *verdict.lines()]))
     return 0

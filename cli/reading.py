@@ -43,5 +43,11 @@ def check_output(path: Path, suffixes: tuple[str, ...], *others: Path | None) ->
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{path} cannot be written, as {folder} is not a folder open to you.")
-    if path.resolve() in [other.resolve() for other in others if other]:
+    if any(_same_file(path, other) for other in others if other):
         raise InputError(f"writing {path} would overwrite a file of this command. Name another.")
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    # On macOS, Piles.csv is piles.csv, and only the file system can tell.
+    both_exist = one.exists() and other.exists()
+    return one.samefile(other) if both_exist else one.resolve() == other.resolve()

@@ -45,6 +45,30 @@ def test_a_missing_column_is_named(predict, piles):
     assert "Should 'depths' be named 'depth'?" in result.err
 
 
+def test_names_that_differ_in_case_alone_do_not_stand_in_for_each_other(mcd, predict, piles):
+    frame = piles.set_axis(["T", "t", "P", "p"], axis="columns")
+    frame.to_csv("cased.csv", index=False)
+    mcd("fit", "cased.csv", "--target", "p", "--out", "cased.mcd", "--quick")
+    assert "lacks 't'" in predict(frame[["T", "P"]], model="cased.mcd").err
+    unscored = predict(frame[["T", "t", "P"]], model="cased.mcd")
+    assert unscored.status == 0
+    assert "scored" not in unscored.err
+
+
+def test_names_that_are_numbers_are_not_predicted_as_a_row(mcd, predict, piles):
+    frame = piles[["depth", "load"]].set_axis(["400", "load"], axis="columns")
+    frame.to_csv("bands.csv", index=False)
+    mcd("fit", "bands.csv", "--target", "load", "--out", "bands.mcd", "--quick")
+    assert "Give --header 1" in predict(frame[["400"]], model="bands.mcd").err
+    assert len(predict(frame[["400"]], "--header", 1, model="bands.mcd").rows) == 300
+
+
+def test_a_unit_or_a_second_column_that_training_lacked_draws_a_warning(predict, piles):
+    assert "Warning: 'depth'" not in predict(piles[:5]).err
+    assert "'depth' is written with % here" in predict(piles[:5].assign(depth="5%")).err
+    assert "several columns are named 'depth'" in predict(piles[[*piles, "depth"]]).err
+
+
 def test_rows_unlike_the_training_rows_are_flagged_by_column(predict):
     frame = pd.DataFrame(
         {
@@ -117,3 +141,9 @@ def test_an_unsuitable_output_is_refused(predict, piles, monkeypatch, out, messa
     assert message in predict(piles, "--out", out).err
     assert {path.name for path in Path().iterdir()} == {"piles.mcd", "new.csv"}
     assert len(pd.read_csv("new.csv").columns) == 4
+
+
+def test_the_input_is_not_overwritten_under_another_name(predict, piles):
+    Path("new.csv").touch()
+    Path("alias.csv").hardlink_to("new.csv")
+    assert "would overwrite" in predict(piles, "--out", "alias.csv").err

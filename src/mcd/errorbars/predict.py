@@ -10,6 +10,7 @@ import pandas as pd
 from mcd.errorbars.model import Description, TableModel
 from mcd.errorbars.verdict import Verdict
 from mcd.errors import InputError
+from mcd.tables.columns import Column
 from mcd.tables.table import Table
 
 logger = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
         table, options=replace(table.options, missing=(*table.options.missing, *missing))
     )
     inputs = pd.DataFrame(
-        {column.name: column.read(table, found[column.name])[1] for column in columns}, copy=False
+        {column.name: _read(column, table, found[column.name]) for column in columns}, copy=False
     )
     answers = model.answers(model.moments(inputs), level)
     answers["outside"] = _flags(description, inputs)
@@ -49,7 +50,7 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
     verdict = None
     if name := found.get(description.target.name):
         try:
-            y = description.target.read(table, name)[1].to_numpy()
+            y = _read(description.target, table, name).to_numpy()
         except InputError as error:
             logger.warning(f"Warning: the predictions were not scored, since {error}")
         else:
@@ -58,11 +59,29 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
     return Prediction(answers, verdict)
 
 
+def _read(column: Column, table: Table, name: str) -> pd.Series:
+    spelled, values = column.read(table, name)
+    if bool(spelled.unit) != bool(column.unit) and values.notna().any():
+        logger.warning(
+            f"Warning: '{name}' is written with {spelled.unit or 'no unit'} here, and was with "
+            f"{column.unit or 'no unit'} in training. Nothing is converted: 50% is 50, and not 0.5."
+        )
+    return values
+
+
 def _match_columns(description: Description, table: Table) -> dict[str, str]:
     """The table's name for each input, and for the target if it is there."""
     target = description.target.name
     inputs = [encoding.column.name for encoding in description.encodings]
-    found = {name: match for name in (*inputs, target) if (match := table.match(name))}
+    found = {
+        name: match
+        for name in (*inputs, target)
+        # Case is forgiven, unless it told two of the training file's columns apart, as T and t.
+        if (match := table.match(name)) and (match == name or match not in description.names)
+    }
+    for name in found.values():
+        if (repeat := f"{name} (2)") in table.cells and repeat not in description.names:
+            logger.warning(f"Warning: several columns are named '{name}', and the first is used.")
     absent = [name for name in inputs if name not in found]
     if table.has_header and description.has_header:
         if absent:
@@ -72,10 +91,14 @@ def _match_columns(description: Description, table: Table) -> dict[str, str]:
                 f"{table.path} lacks {', '.join(map(repr, absent[:10]))}"
                 f"{' and more' if len(absent) > 10 else ''}, which the model needs."
                 + (f" Should '{near[0]}' be named '{absent[0]}'?" if near else "")
+                + table.encoding_advice(absent[0])
             )
         return found
     if table.has_header and not absent:
         return found
+    if description.has_header and set(inputs) <= set(table.cells.iloc[0]):
+        line = table.cells.index[0]
+        raise InputError(f"line {line} of {table.path} holds column names. Give --header {line}.")
     for names in (description.names, [name for name in description.names if name != target]):
         if len(names) == len(table.names):
             logger.info(
