@@ -45,6 +45,15 @@ def test_wide_and_long_latex_tables_fit_the_page(write_run, compile_latex):
     assert "continued" in compile_latex("--per-split")
 
 
+def test_a_large_latex_table_keeps_each_column_whole(mcd, write_run):
+    for dataset in ("boston", "concrete", "energy", "kin8nm", "naval", "power", "wine", "yacht"):
+        write_run(dataset=dataset)
+    text = mcd("report", "runs", "--metric", "ll", "--published", "all", "--format", "latex").out
+    blocks = text.split(r"\toprule")[1:]
+    assert 1 < len(blocks) <= 4
+    assert all("bayesopt" in block and "WGBoost $" in block for block in blocks)
+
+
 def test_markdown_keeps_names_as_text(mcd, write_run):
     write_run(method="a|b *c* <i> _d_ weight_decay\nnext")
     assert r"| a\|b \*c\* \<i\> \_d\_ weight_decay next |" in mcd("report", "runs").out

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from mcd.report.tables import Cell, Table
 
@@ -10,7 +11,9 @@ from mcd.report.tables import Cell, Table
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~$#]|&(?=\S)|(?<![^\W_])_|_(?![^\W_])")
 
 _LINE_CHARACTERS = 77  # of small type, across the narrowest common page
+_COLUMN_CHARACTERS = 50  # across one column of two
 _PAGE_LINES = 46
+_BLOCK_LINES = 3  # for a header and its rules
 _FLOATS_AT_ONCE = 10  # LaTeX stops when too many wait for a place
 
 
@@ -47,36 +50,52 @@ def latex(tables: Sequence[Table]) -> str:
 def _latex_floats(table: Table) -> Iterator[list[str]]:
     """Too wide a table is folded into blocks of columns, and too long a one is continued."""
     header, *body = table.rows
-    blocks = list(_column_blocks(table.rows))
-    room = _PAGE_LINES - 2 - round(1.3 * len(table.caption) / _LINE_CHARACTERS)
-    step = max(1, room // len(blocks) - 3)  # a block's header and rules take three lines
-    titled = table.caption.startswith(f"{table.title}:")
-    whole = table.caption if titled else f"{table.title}. {table.caption}"
-    for start in range(0, len(body), step):
-        caption = f"{table.title}, continued." if start else whole
-        lines = [r"\begin{table}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
-        lines.append(rf"\caption{{{_latex_text(caption)}}}")
-        for block in blocks:
-            head, *rows = (
-                " & ".join(_latex_cell(row[column]) for column in (0, *block)) + r" \\"
-                for row in (header, *body[start : start + step])
-            )
-            lines += [r"\par\medskip", rf"\begin{{tabular}}{{l{'r' * len(block)}}}", r"\toprule"]
-            lines += [head, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
-        yield [*lines, r"\end{table}"]
-
-
-def _column_blocks(rows: Sequence[Sequence[Cell]]) -> Iterator[range]:
     widths = [
         2 + max(len(cell.text) * (1.15 if cell.bold else 1) for cell in column)
-        for column in zip(*rows, strict=True)
+        for column in zip(*table.rows, strict=True)
     ]
-    start = 1
-    for column in range(2, len(widths)):
-        if widths[0] + sum(widths[start : column + 1]) > _LINE_CHARACTERS:
-            yield range(start, column)
-            start = column
-    yield range(start, len(widths))
+    titled = table.caption.startswith(f"{table.title}:")
+    caption = table.caption if titled else f"{table.title}. {table.caption}"
+    room = _PAGE_LINES - 2 - round(1.3 * len(caption) / _LINE_CHARACTERS)
+
+    blocks = _column_blocks(widths)
+    floats: list[list[str]] = [[]]
+    for block in blocks:
+        left = body
+        while left:
+            if floats[-1] and room < len(left) + _BLOCK_LINES:
+                floats.append([])
+                room = _PAGE_LINES - 3
+            taken = min(len(left), max(1, room - _BLOCK_LINES))
+            floats[-1] += _tabular([header, *left[:taken]], block, stretched=len(blocks) > 1)
+            left, room = left[taken:], room - taken - _BLOCK_LINES
+
+    kind = "table*" if sum(widths) > _COLUMN_CHARACTERS else "table"
+    for tabulars in floats:
+        lines = [rf"\begin{{{kind}}}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+        yield [*lines, rf"\caption{{{_latex_text(caption)}}}", *tabulars, rf"\end{{{kind}}}"]
+        caption = f"{table.title}, continued."
+
+
+def _tabular(rows: Sequence[Sequence[Cell]], block: range, stretched: bool) -> list[str]:
+    """The blocks of one table are stretched to one width, so that they read as a whole."""
+    head, *body = (" & ".join(_latex_cell(row[i]) for i in (0, *block)) + r" \\" for row in rows)
+    kind, first = "tabular", "{l"
+    if stretched:
+        kind, first = "tabular*", r"{\linewidth}{l@{\extracolsep{\fill}}"
+    opening = [r"\par\medskip", rf"\begin{{{kind}}}{first}{'r' * len(block)}}}", r"\toprule"]
+    return [*opening, head, r"\midrule", *body, r"\bottomrule", rf"\end{{{kind}}}"]
+
+
+def _column_blocks(widths: Sequence[float]) -> list[range]:
+    """The fewest even blocks that fit the page, each beside the first column."""
+    columns = len(widths) - 1
+    for count in range(1, columns):
+        edges = [1 + columns * part // count for part in range(count + 1)]
+        blocks = [range(*pair) for pair in pairwise(edges)]
+        if all(widths[0] + sum(widths[i] for i in block) <= _LINE_CHARACTERS for block in blocks):
+            return blocks
+    return [range(column, column + 1) for column in range(1, columns + 1)] or [range(0)]
 
 
 def _latex_cell(cell: Cell) -> str:
