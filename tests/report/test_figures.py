@@ -56,9 +56,29 @@ def test_many_intervals_are_thinned_from_end_to_end(ax):
 
 def test_the_ranking_puts_the_best_on_top(ax, sweep):
     selection = sweep()
-    panels.ranking(ax, selection.results, selection.quotes, "rmse")
-    top_down = [label.get_text() for label in ax.get_yticklabels()][::-1]
-    assert top_down == ["PBP †", "bayesopt model.width=10", "bayesopt model.width=100"]
+    styles = panels.line_styles(map(panels.name, selection.results))
+    panels.ranking(ax, selection.results, selection.quotes, "rmse", styles)
+    labels = {label.get_position()[1]: label.get_text() for label in ax.get_yticklabels()}
+    assert labels == {2: "PBP", 1: "bayesopt model.width=10", 0: "bayesopt model.width=100"}
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[11, 1]], [[101, 0]], [[3.01, 2]]]
+    assert ax.lines[-1].get_label().strip() == "quoted, not run here"
+
+
+def test_the_calibration_panel_shows_the_gap_from_the_level(ax, sweep):
+    result = sweep().results[0]
+    for outcome in result.outcomes:
+        outcome.rows["cdf"] = np.array([0.5, 0.251, 0.749, 0.974])
+    panels.calibration(ax, [result], panels.line_styles([result.label]))
+    assert ax.lines[0].get_ydata()[[25, 50, 90]] == pytest.approx([0, 0.25, -0.15])
+
+
+def test_dropping_rows_at_random_leaves_the_discard_curve_at_one(ax, sweep):
+    result = sweep().results[0]
+    # The one large error is the least certain row of one split, and the most certain of the other.
+    for outcome, std in zip(result.outcomes, ([1.0, 2.0], [2.0, 1.0]), strict=True):
+        outcome.rows.update(target=np.array([0.0, 9.0]), mean=np.zeros(2), std=np.array(std))
+    panels.discard(ax, [result], panels.line_styles([result.label]))
+    assert ax.lines[0].get_ydata() == pytest.approx(1)
 
 
 def test_progress_and_landscape_pass_over_diverged_trials(ax, sweep):

@@ -97,8 +97,8 @@ def borrowed_tau(results: Sequence[Result]) -> list[str]:
     return [f"The τ of {', '.join(fixed)} {origin}."] if fixed else []
 
 
-def quoting(quotes: Sequence[Quote]) -> list[str]:
-    notes = [f"{QUOTED} {sources(quotes)}"] if quotes else []
+def quoting(quotes: Sequence[Quote], mark: str = QUOTED) -> list[str]:
+    notes = [f"{mark} {sources(quotes)}".lstrip()] if quotes else []
     return notes + [OTHER_SPLITS_NOTE] * any(not quote.same_splits for quote in quotes)
 
 

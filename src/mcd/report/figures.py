@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from mcd.errors import InputError
-from mcd.report import captions, panels
+from mcd.report import captions, panels, plots
 from mcd.report.published import TABLE_1, quotes_beside
 from mcd.report.results import Result
 from mcd.report.selection import Selection
@@ -30,6 +31,9 @@ _STYLE: dict[Any, Any] = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
+    "axes.edgecolor": "#999999",
+    "xtick.color": "#555555",
+    "ytick.color": "#555555",
     "grid.color": "#ececec",
     "legend.frameon": False,
     "text.parse_math": False,  # a $ in a name is only a $
@@ -44,13 +48,14 @@ class NothingToDraw(InputError):
 class Panel(NamedTuple):
     title: str
     draw: Callable[[Axes], object]
-    height: float = 2.5  # inches
+    height: float = 2.3  # inches
 
 
 class Sheet(NamedTuple):
     panels: list[Panel]
     caption: Sequence[str]
     columns: int = 3
+    heading: str | None = None
 
 
 class Kind(NamedTuple):
@@ -66,7 +71,7 @@ def draw(kind: str, selection: Selection, image_format: str) -> bytes:
         raise NothingToDraw(f"the {kind} figure needs {FIGURES[kind].needs}.")
     if (count := len(sheet.panels)) > MOST_PANELS:
         cut = f"Only the first {MOST_PANELS} of {count} panels; choose with --dataset or --method."
-        sheet = Sheet(sheet.panels[:MOST_PANELS], [*sheet.caption, cut], sheet.columns)
+        sheet = sheet._replace(panels=sheet.panels[:MOST_PANELS], caption=[*sheet.caption, cut])
     undated = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[image_format]
     image = io.BytesIO()
     with matplotlib.rc_context(_STYLE):
@@ -78,8 +83,8 @@ def _lay_out(sheet: Sheet) -> Figure:
     columns = min(2 if len(sheet.panels) == 4 else len(sheet.panels), sheet.columns)
     rows = math.ceil(len(sheet.panels) / columns)
     width = 11.0 if columns == sheet.columns else 3.5 + 2.5 * columns
-    caption = textwrap.wrap(" ".join(sheet.caption), int(16.5 * width))
-    figure = Figure(layout="constrained")
+    caption = textwrap.wrap(" ".join(sheet.caption), int(16 * width), break_on_hyphens=False)
+    figure = Figure(layout=ConstrainedLayoutEngine(w_pad=0.09, h_pad=0.07))
     keys: dict[str, Any] = {}
     for place, panel in enumerate(sheet.panels, start=1):
         ax = figure.add_subplot(rows, columns, place)
@@ -88,15 +93,35 @@ def _lay_out(sheet: Sheet) -> Figure:
         keys |= {
             label: handle for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
         }
+    _label_once(figure.axes, columns)
     legend_rows = 0
     if keys:
         across = max(1, int(14 * width) // (max(map(len, keys)) + 8))
-        figure.legend(keys.values(), list(keys), loc="outside upper center", ncols=across)
-        legend_rows = math.ceil(len(keys) / across)
+        figure.legend(
+            keys.values(),
+            list(keys),
+            loc="outside upper center",
+            ncols=across,
+            handletextpad=0.3,
+            title=sheet.heading and textwrap.fill(sheet.heading, int(9 * width)),
+            title_fontproperties={"size": 12, "weight": "bold"},
+        )
+        legend_rows = math.ceil(len(keys) / across) + bool(sheet.heading)
     figure.supxlabel("\n".join(caption), x=0.01, ha="left", size=8, color="#555555")
     panel_height = max(panel.height for panel in sheet.panels) + 0.7 * (columns == 1)
-    figure.set_size_inches(width, rows * panel_height + 0.2 * legend_rows + 0.14 * len(caption))
+    margins = 0.5 + 0.2 * legend_rows + 0.14 * len(caption)
+    figure.set_size_inches(width, rows * panel_height + margins)
     return figure
+
+
+def _label_once(axes: Sequence[Axes], columns: int) -> None:
+    """A label that all panels share stays only along the bottom, or down the left."""
+    if len({ax.get_xlabel() for ax in axes}) == 1:
+        for ax in axes[:-columns]:
+            ax.set_xlabel("")
+    if len({ax.get_ylabel() for ax in axes}) == 1:
+        for place, ax in enumerate(axes):
+            ax.yaxis.label.set_visible(place % columns == 0)
 
 
 def _published(selection: Selection) -> Sheet:
@@ -104,20 +129,25 @@ def _published(selection: Selection) -> Sheet:
     quotes = selection.quotes or quotes_beside(selection.results, TABLE_1)
     quotes = [quote for quote in quotes if metric in quote.estimates]
     results = [result for result in selection.results if result.by_split(metric)]
+    styles = panels.line_styles(map(panels.name, selection.results))
     drawn = []
     for dataset in selection.datasets:
         ours = [result for result in results if result.run.dataset == dataset]
         theirs = [quote for quote in quotes if quote.dataset == dataset]
         if ours:
-            plot = partial(panels.ranking, ours=ours, theirs=theirs, metric=metric)
-            drawn.append(Panel(dataset, plot, height=0.9 + 0.2 * len(ours + theirs)))
+            plot = partial(panels.ranking, ours=ours, theirs=theirs, metric=metric, styles=styles)
+            drawn.append(Panel(dataset, plot, height=0.65 + 0.18 * len(ours + theirs)))
     longest = max(len(result.label) for result in results)
     columns = 3 if longest <= 22 else 2 if longest <= 45 else 1
-    return Sheet(drawn, [*_about(results, metric), *captions.quoting(quotes)], columns)
+    caption = [*_about(results), *captions.quoting(quotes, mark="")]
+    return Sheet(drawn, caption, columns, _heading(selection))
 
 
 def _calibration(selection: Selection) -> Sheet:
-    caption = "Central intervals, on the test rows of all splits. Below the line is overconfident."
+    caption = (
+        "How much more often than its level a central interval holds the target, on the test rows "
+        "of all splits. Zero is ideal: above it intervals are too wide, and below it too narrow."
+    )
     return Sheet(
         _by_dataset(selection, selection.results, panels.calibration),
         [caption, *_notes(selection.results)],
@@ -126,8 +156,8 @@ def _calibration(selection: Selection) -> Sheet:
 
 def _discard(selection: Selection) -> Sheet:
     caption = (
-        "RMSE of the test rows that remain, over that of all rows, averaged over splits. "
-        "Uncertainty that says nothing about the error stays at 1."
+        "RMSE of the test rows that remain, over that of all rows: the root mean square over "
+        "splits. Uncertainty that says nothing about the error stays near 1, and lower is better."
     )
     return Sheet(
         _by_dataset(selection, selection.results, panels.discard),
@@ -136,8 +166,13 @@ def _discard(selection: Selection) -> Sheet:
 
 
 def _intervals(selection: Selection) -> Sheet:
-    caption = "Predictions for one split's test rows, with their 90% intervals."
-    return Sheet(_by_result(selection.results, panels.intervals), [caption])
+    caption = (
+        "Predictions for one split's test rows, with their 90% intervals. "
+        f"Of more than {plots.MOST_INTERVALS} rows, an even sample is drawn."
+    )
+    return Sheet(
+        _by_result(selection.results, panels.intervals), [caption, *_notes(selection.results)]
+    )
 
 
 def _search(selection: Selection) -> Sheet:
@@ -155,7 +190,7 @@ def _landscape(selection: Selection) -> Sheet:
         "The trials of all splits, in which the dropout rates vary too. Colour is how close a "
         "trial's validation log-likelihood came to its split's best."
     )
-    return Sheet(_by_result(searched, panels.landscape), [caption])
+    return Sheet(_by_result(searched, panels.landscape), [caption, *_notes(searched)])
 
 
 def _sweep(selection: Selection) -> Sheet:
@@ -172,7 +207,8 @@ def _sweep(selection: Selection) -> Sheet:
         Panel(dataset, partial(panels.sweep, lines=lines, key=key, metric=metric, styles=styles))
         for dataset, key, lines in swept
     ]
-    return Sheet(drawn, _about([result for result in results if result.telling], metric))
+    caption = _about([result for result in results if result.telling])
+    return Sheet(drawn, caption, heading=_heading(selection))
 
 
 def _sweep_lines(results: Sequence[Result], key: str) -> Iterator[tuple[str, list[Result]]]:
@@ -199,21 +235,29 @@ def _by_dataset(
 
 
 def _by_result(results: Sequence[Result], plot: Callable[..., object]) -> list[Panel]:
-    return [Panel(f"{r.run.dataset}, {r.label}", partial(plot, result=r)) for r in results]
+    return [Panel(f"{r.run.dataset}, {panels.name(r)}", partial(plot, result=r)) for r in results]
 
 
 def _metric(selection: Selection) -> str:
     return selection.metrics[0] if selection.metrics else "ll"
 
 
-def _about(results: Sequence[Result], metric: str) -> list[str]:
+def _heading(selection: Selection) -> str:
+    return captions.legend([_metric(selection)], selection.results).removesuffix(".")
+
+
+def _about(results: Sequence[Result]) -> list[str]:
     if not results:
         return []
-    return [captions.legend([metric], results), captions.splits(results), *_notes(results)]
+    spread = captions.splits(results).replace("± is the", "bars are ± one")
+    return [spread, *_notes(results)]
 
 
 def _notes(results: Sequence[Result]) -> list[str]:
-    return [captions.protocols(results), *captions.warnings(results)]
+    if not results:
+        return []
+    notes = [captions.protocols(results), *captions.borrowed_tau(results)]
+    return [*notes, *captions.warnings(results)]
 
 
 FIGURES = {

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import TABLEAU_COLORS
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from mcd.predictive import Array
@@ -18,6 +17,9 @@ from mcd.report.measures import describe, rmse_after_dropping
 from mcd.report.published import Quote
 from mcd.report.results import Outcome, Result
 
+# After Okabe and Ito, whose colours stay apart for colour-blind readers.
+_COLOURS = (plots.BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SHORTFALLS = (0.03, 0.1, 0.3)
 _SHORTFALL_COLOURS = ("#08306b", "#3b8bc2", "#9ecae1", "#d4d4d4")
 
@@ -27,7 +29,7 @@ Styles = Mapping[str, Mapping[str, Any]]
 
 def line_styles(labels: Iterable[str]) -> Styles:
     """A look for each label, so that its line is the same in every panel."""
-    looks = cycle(product(("-", "--", "-.", ":"), TABLEAU_COLORS))
+    looks = cycle(product(("-", "--", "-.", ":"), _COLOURS))
     return {
         # The space is for names that start with an underscore, which a legend would pass over.
         label: {"color": colour, "linestyle": dashes, "label": f" {label}"}
@@ -35,48 +37,59 @@ def line_styles(labels: Iterable[str]) -> Styles:
     }
 
 
-def ranking(ax: Axes, ours: Sequence[Result], theirs: Sequence[Quote], metric: str) -> None:
+def ranking(
+    ax: Axes, ours: Sequence[Result], theirs: Sequence[Quote], metric: str, styles: Styles
+) -> None:
     """Each method's mean and standard error, the best at the top."""
-    entries = [(name(r), Estimate.of(r.by_split(metric).values()), True) for r in ours]
-    entries += [
-        (captions.quote_label(q) + captions.quote_mark(q), q.estimates[metric], False)
-        for q in theirs
-    ]
-    entries.sort(key=lambda entry: (describe(metric).better or 1) * entry[1].mean)
-    ax.set_yticks(range(len(entries)), [label for label, _, _ in entries])
-    for place, (_, estimate, is_ours) in enumerate(entries):
-        colour = plots.BLUE if is_ours else plots.GREY
-        fill, label = (colour, "run here") if is_ours else ("white", "quoted")
-        ax.errorbar(
-            estimate.mean,
-            place,
-            xerr=estimate.error,
-            fmt="o",
-            c=colour,
-            mfc=fill,
-            ms=5,
-            label=label,
-        )
-        ax.get_yticklabels()[place].set(color=colour, weight="bold" if is_ours else "normal")
-    ax.set(xlabel=describe(metric).title, ylim=(-0.7, len(entries) - 0.3))
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    quoted = {"color": plots.GREY, "markerfacecolor": "white", "label": " quoted, not run here"}
+    entries = [(name(r), Estimate.of(r.by_split(metric).values()), styles[name(r)]) for r in ours]
+    entries += [(q.method + captions.quote_mark(q), q.estimates[metric], quoted) for q in theirs]
+    gains = [(describe(metric).better or 1) * estimate.mean for _, estimate, _ in entries]
+    places = np.argsort(np.argsort(gains, kind="stable"))
+    ticks = ax.set_yticks(places, [label for label, _, _ in entries])
+    for place, tick, (_, estimate, style) in zip(places, ticks, entries, strict=True):
+        colour, is_ours = style["color"], style is not quoted
+        dot = {**style, "linestyle": "none", "marker": "o", "markersize": 6 if is_ours else 4.5}
+        ax.plot(estimate.mean, place, zorder=3, **dot)
+        ax.errorbar(estimate.mean, place, xerr=estimate.error, fmt="none", color=colour)
+        tick.label1.set(color=colour if is_ours else "#555555", weight=700 if is_ours else 400)
+        if is_ours:
+            ax.axhspan(place - 0.45, place + 0.45, color=colour, alpha=0.08, lw=0)
+    ax.set(xlabel=describe(metric).title, ylim=(-0.7, len(entries) - 0.3), xmargin=0.08)
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
     ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
 
 
 def calibration(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
+    """The gap from the diagonal, on which the curves of good methods would hide each other."""
     for result in results:
-        plots.calibration(ax, result.pooled("cdf")).lines[-1].set(**styles[name(result)])
+        levels, covered = plots.coverage_curve(result.pooled("cdf"))
+        ax.plot(levels, covered - levels, **styles[name(result)])
+    _against(ax, reference=0, least=(-0.05, 0.1))
+    ax.set(xlabel="interval's level", ylabel="share inside, minus the level", xlim=(0, 1))
 
 
 def discard(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
     shares = np.linspace(0, 0.9, 46)
-    ax.axhline(1, color=plots.GREY, linestyle=":", linewidth=1)
     for result in results:
         erring = [outcome for outcome in result.outcomes if "rmse_kept" in outcome.values]
         if curves := [rmse_after_dropping(outcome.rows, shares) for outcome in erring]:
-            ax.plot(shares, np.mean(curves, axis=0), **styles[name(result)])
+            # A mean of roots would sink as few rows remain, even if they were dropped at random.
+            ax.plot(shares, np.sqrt(np.mean(np.square(curves), axis=0)), **styles[name(result)])
+    _against(ax, reference=1, least=(0.8, 1))
     ax.set(xlabel="share of rows dropped, least certain first", ylabel="relative RMSE")
-    ax.set(xlim=(0, shares[-1]), ylim=(0, None))
+    ax.set_xlim(0, shares[-1])
+
+
+def _against(ax: Axes, reference: float, least: tuple[float, float]) -> None:
+    """Lays the first curve on top and a reference beneath. `least` keeps noise from filling it."""
+    for place, line in enumerate(ax.lines):
+        line.set_zorder(2 + 0.1 / (1 + place))
+    ax.axhline(reference, color=plots.GREY, linestyle=":", linewidth=1, zorder=1)
+    ax.update_datalim([(0, limit) for limit in least])
+    ax.autoscale_view()
+    ax.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
 
 
 def intervals(ax: Axes, result: Result) -> None:
@@ -100,6 +113,8 @@ def progress(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
         ax.fill_between(begun + 1, low, high, color=style["color"], alpha=0.15, lw=0)
         ax.plot(begun + 1, median, **style)
     ax.set_yscale("symlog", linthresh=0.01, linscale=0.5)
+    ax.update_datalim([(1, 0.1)])  # so that even a flat search shows two decades
+    ax.autoscale_view()
     _plain_numbers(ax.yaxis)
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.set(xlabel="trial", ylabel="validation LL still to gain", ylim=(0, None))
@@ -118,9 +133,10 @@ def landscape(ax: Axes, result: Result) -> None:
     ax.set(xscale="log", yscale="log", xlabel="weight decay λ", ylabel="noise precision τ")
     for axis in (ax.xaxis, ax.yaxis):
         low, high = axis.get_view_interval()
-        axis.set_major_locator(
-            LogLocator(subs=(1, 2, 5)) if high < 100 * low else LogLocator(numticks=5)
-        )
+        if high < 10 * low:
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        else:
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
         _plain_numbers(axis)
 
 
@@ -146,7 +162,7 @@ def sweep(
         )
     ax.set_xticks(list(place.values()), list(place))
     ax.minorticks_off()
-    ax.set(xlabel=key, ylabel=describe(metric).title)
+    ax.set(xlabel=key, ylabel=describe(metric).title, xmargin=0.12)
 
 
 def scored_trials(outcome: Outcome) -> list[dict[str, float | None]]:
@@ -169,5 +185,12 @@ def name(result: Result) -> str:
 
 def _plain_numbers(axis: Axis) -> None:
     """A log axis writes its numbers as mathematics, which these figures turn off."""
-    axis.set_major_formatter("{x:g}")
+    low, high = axis.get_view_interval()
+    is_extreme = 0 < low < 1e-4 or high > 1e5
+    axis.set_major_formatter(_as_power if is_extreme else "{x:g}")
     axis.set_minor_locator(NullLocator())
+
+
+def _as_power(value: float, _place: float) -> str:
+    digits, exponent = f"{value:e}".split("e")
+    return f"{float(digits):g}×10{str(int(exponent)).translate(_SUPERSCRIPTS)}".removeprefix("1×")

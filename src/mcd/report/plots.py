@@ -4,19 +4,25 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from mcd.predictive import Array
+
 BLUE, RED, GREY = "#0b62b0", "#c8402c", "#777777"
 
-_MOST_INTERVALS = 200
+MOST_INTERVALS = 200
+
+
+def coverage_curve(cdf: ArrayLike) -> tuple[Array, Array]:
+    """Levels, and how often their central intervals hold the target. `cdf` is each row's there."""
+    levels = np.linspace(0, 1, 101)
+    narrowest_level = np.sort(np.abs(2 * np.asarray(cdf, dtype=float) - 1))
+    return levels, np.searchsorted(narrowest_level, levels, side="right") / len(narrowest_level)
 
 
 def calibration(ax: Axes, cdf: ArrayLike, label: str | None = None) -> Axes:
-    """How often central intervals hold the target. `cdf` is each row's, at its target."""
-    levels = np.linspace(0, 1, 101)
-    narrowest_level = np.sort(np.abs(2 * np.asarray(cdf, dtype=float) - 1))
-    covered = np.searchsorted(narrowest_level, levels, side="right") / len(narrowest_level)
+    """The `coverage_curve`, over the diagonal that it should follow."""
     if not ax.lines:
         ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-    ax.plot(levels, covered, label=label)
+    ax.plot(*coverage_curve(cdf), label=label)
     ax.set(xlabel="interval's level", ylabel="share of rows inside", xlim=(0, 1), ylim=(0, 1))
     return ax
 
@@ -27,7 +33,7 @@ def intervals(
     """Rows in the order of their predictions; of more than 200, an evenly spaced sample."""
     columns = np.array([target, mean, lower, upper], dtype=float)
     order = np.argsort(columns[1], kind="stable")
-    ranks = np.linspace(0, len(order) - 1, min(len(order), _MOST_INTERVALS)).round().astype(int)
+    ranks = np.linspace(0, len(order) - 1, min(len(order), MOST_INTERVALS)).round().astype(int)
     target, mean, lower, upper = columns[:, order[ranks]]
     inside = (lower <= target) & (target <= upper)
     ax.fill_between(ranks, lower, upper, step="mid", color=BLUE, alpha=0.2, lw=0, label="interval")
