@@ -115,6 +115,8 @@ def _refuse_slips(overrides: Mapping[str, Any]) -> None:
         )
     if isinstance(target := overrides.get("method"), str):
         raise InputError(f"a method is named by its class: write method._target_={target}.")
+    if str(overrides.get("device")).lower() == "gpu":
+        raise InputError("for a GPU, write device=cuda.")
     for key in overrides:
         if key.startswith("hydra") and not re.match(r"hydra[./]launcher", key):
             raise InputError(f"{key} is not used: out= names the folder, and --recipe a sweep.")

@@ -46,6 +46,11 @@ def _output_format(options: argparse.Namespace) -> str:
         return IMAGE_FORMATS[suffix]
     if suffix in IMAGE_FORMATS:
         raise InputError(f"{options.out} would be a figure. Add --figure {'|'.join(FIGURES)}.")
+    if not options.format and suffix and suffix not in FORMATS:
+        raise InputError(
+            f"cannot tell a format from {options.out}. "
+            f"End its name in one of {', '.join(FORMATS)}, or add --format."
+        )
     return options.format or FORMATS.get(suffix or "", "md")
 
 

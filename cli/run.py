@@ -11,6 +11,8 @@ from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING
 
+from mcd.errors import InputError
+
 if TYPE_CHECKING:
     from mcd.benchmark.runner import Result
     from mcd.benchmark.tasks import Report, Task
@@ -29,7 +31,12 @@ examples:
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser().parse_intermixed_args(arguments)
+    options, unknown = _parser().parse_known_intermixed_args(arguments)
+    if unknown:
+        raise InputError(
+            f"`mcd run` has no option {unknown[0]}. "
+            "Its settings are KEY=VALUE, such as dataset=yacht or out=runs."
+        )
 
     from mcd.report.summary import run_summary
 

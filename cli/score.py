@@ -5,6 +5,7 @@ import logging
 from pathlib import Path
 
 from mcd.datasets.load import load_dataset
+from mcd.errors import InputError
 
 from .datasets import add_keys_argument, dataset_settings
 from .reading import add_reading_options, reading_options
@@ -14,6 +15,11 @@ logger = logging.getLogger(__name__)
 
 def main(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
+    if Path(options.dataset).suffix:
+        raise InputError(
+            "the dataset's name comes first, as in `mcd score boston predictions.csv`. "
+            "For your own file it is `table`, with dataset.path=FILE dataset.target=COLUMN."
+        )
 
     from mcd.benchmark.records import write_record
     from mcd.exchange.predictions import read_predictions
@@ -26,6 +32,8 @@ def main(arguments: list[str]) -> int:
     records = score_predictions(dataset, predictions, name, options.partial)
     paths = [write_record(record, options.out) for record in records]
     print(run_summary(paths))
+    if repeats := predictions.duplicated(["split", "row"]).sum():
+        logger.info("%s lines repeat a split and row, and were scored as mixtures.", f"{repeats:,}")
     logger.info("Records are in %s.", paths[0].parent)
     if earlier := namesakes(records[0].run, options.out):
         logger.warning(

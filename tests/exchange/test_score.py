@@ -111,6 +111,37 @@ def test_deviations_on_another_scale_get_a_warning(boston, predictions, caplog, 
     assert "not a standardised one, nor a variance" in caplog.text
 
 
+@pytest.mark.parametrize(
+    "slip", [np.sort, lambda mean: mean - 22.5, lambda mean: np.log(abs(mean))]
+)
+def test_means_worse_than_a_constant_get_a_warning(boston, predictions, caplog, slip):
+    lines = predictions.query("split < 3")
+    score_predictions(boston, lines.assign(mean=slip(lines["mean"])), "mine", partial=True)
+    assert "beside its own row" in caplog.text
+    assert "nor a variance" not in caplog.text
+
+
+def test_predicting_the_average_gets_no_warning(boston, predictions, caplog):
+    score_predictions(boston, predictions.assign(mean=22.5, std=9.2), "mine")
+    assert not caplog.text
+
+
+def test_a_file_that_was_appended_to_does_not_become_a_mixture_unseen(mcd, predictions):
+    first = predictions.query("split == 0")
+    pd.concat([first, first.assign(std=5)]).to_csv("p.csv")
+    assert "51 lines repeat a split and row" in mcd("score", "boston", "p.csv", "--partial").err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [("p.csv boston", "name comes first"), ("boston absent.csv", "absent.csv: No such file")],
+)
+def test_a_slip_on_the_command_line_is_named(mcd, arguments, message):
+    result = mcd("score", *arguments.split())
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert message in result.err
+
+
 def test_a_refusal_writes_no_record(mcd, tmp_path, predictions):
     predictions.assign(std=np.where(predictions["split"] == 19, 1e-200, 3)).to_csv("p.csv")
     result = mcd("score", "boston", "p.csv")

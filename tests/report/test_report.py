@@ -193,6 +193,8 @@ def test_out_takes_its_format_from_its_name(mcd, write_run, tmp_path):
         ("runs --agreement", "needs a run of a published protocol"),
         ("runs --figure search", "--figure needs --out"),
         ("runs --out table.png", "Add --figure"),
+        ("runs --out table.xlsx", "cannot tell a format"),
+        ("old.md", "no folder of records"),
     ],
 )
 def test_bad_input_gets_one_line_and_spares_the_old_file(

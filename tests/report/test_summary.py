@@ -37,6 +37,8 @@ def test_short_and_partial_runs_are_marked(write_run):
     text = run_summary(write_run([1.0, None, 3.0], method="quick", comparable=False))
     assert line_with("RMSE", text).startswith("boston quick ‡ 2 of 3 RMSE")
     assert "‡ Not comparable" in text
+    assert "a gap means little" in text
+    assert "a gap means little" not in run_summary(write_run())
 
 
 def test_no_records_give_no_table():

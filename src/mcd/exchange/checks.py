@@ -14,6 +14,8 @@ from mcd.predictive import Array
 
 # Deviations this many times too wide or narrow are more likely a slip than a poor method.
 _SUSPECT_RATIO = 4
+# So are errors this many times a constant's. Shuffled means of a good model reach 1.4 times.
+_SUSPECT_ERROR = 1.15
 
 logger = logging.getLogger(__name__)
 
@@ -60,7 +62,14 @@ def check_units(predictions: pd.DataFrame, dataset: Dataset) -> None:
         )
     variance = by_row["mean"].var(ddof=0).mean() + np.square(predictions["std"]).mean()
     claimed, error = np.sqrt(variance), rmse(mean, y)
-    if not error / _SUSPECT_RATIO < claimed < error * _SUSPECT_RATIO:
+    if error > _SUSPECT_ERROR * y.std():
+        logger.warning(
+            "Warning: the means err by about %.3g, and one constant would err by %.3g. Check that "
+            "each is beside its own row, and that any transform of the target was undone.",
+            error,
+            y.std(),
+        )
+    elif not error / _SUSPECT_RATIO < claimed < error * _SUSPECT_RATIO:
         logger.warning(
             "Warning: the deviations are about %.3g, but the errors about %.3g. `std` is a "
             "standard deviation in the target's own units, noise included: not a standardised "

@@ -70,6 +70,10 @@ def find_records(places: Iterable[Path]) -> list[Path]:
     for place in places:
         if not place.exists():
             raise InputError(f"there is no folder {place}.")
+        if place.is_file() and place.suffix != ".json":
+            raise InputError(
+                f"{place} is no folder of records. `mcd score` makes records from predictions."
+            )
         found = sorted(place.rglob(PATTERN)) if place.is_dir() else [place]
         if not found:
             raise InputError(f"{place} holds no records. `mcd run` writes them under its out=.")

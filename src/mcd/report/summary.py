@@ -31,6 +31,8 @@ def run_summary(paths: Sequence[Path]) -> str:
     notes = [captions.PLUS_MINUS]
     if quoted := [quote for quote in quotes if quote]:
         notes.append(f"{captions.sources(quoted)} The gap is ours minus the quoted figure.")
+        if any(quote and result.missing for result, quote in zip(results, quotes, strict=True)):
+            notes.append("Splits differ in difficulty, so a gap means little until all are done.")
         if not all(quote.same_splits for quote in quoted):
             notes.append(captions.OTHER_SPLITS_NOTE)
     else:
