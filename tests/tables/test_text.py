@@ -49,21 +49,19 @@ def test_every_spelling_gives_the_same_table(read, spelling):
 @pytest.mark.parametrize(
     ("encoding", "name", "label"),
     [
-        ("cp1252", "Größe der Fläche", "Südwestliche Brücke"),
+        ("cp1250", "Głębokość", "Północ"),
         ("cp1251", "Площадь участка", "Северная сторона"),
         ("shift_jis", "土地の面積", "北側の橋です"),
     ],
 )
-def test_older_encodings_are_recognised(read, encoding, name, label):
-    table = read((f"{name};site\n" + f"1,5;{label}\n" * 5).encode(encoding))
+def test_other_code_pages_are_read_when_named(read, encoding, name, label):
+    table = read((f"{name};site\n" + f"1,5;{label}\n" * 5).encode(encoding), encoding=encoding)
     assert table.names == [name, "site"]
     assert set(table.cells["site"]) == {label}
 
 
-@pytest.mark.parametrize(
-    ("encoding", "name"),
-    [("cp1252", "Temp (°C)"), ("cp1252", "Höhe"), ("cp1252", "Presión"), ("cp1250", "Głębokość")],
-)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("name", ["Temp (°C)", "Größe", "Presión", "Ø mm", "m²"])
 def test_rows_of_digits_do_not_hide_the_encoding_of_the_header(read, encoding, name):
     rows = "".join(f"{at},5;{7 * at}\n" for at in range(100))
     assert read(f"{name};load\n{rows}".encode(encoding)).names == [name, "load"]

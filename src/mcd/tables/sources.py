@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from chardet import EncodingEra
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mcd.errors import InputError, suggest
@@ -25,6 +24,8 @@ MAX_CELLS = 50_000_000
 MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 200  # the rows from which a file's layout is judged
 
+# A table of digits says too little to tell code pages apart: a lone "°C" would pass for Thai.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BATCH_CELLS = 200_000
 
@@ -52,10 +53,7 @@ def load(path: Path, options: ReadOptions) -> Grid:
 
 
 def _text(data: bytes, options: ReadOptions) -> Grid:
-    # Rows of digits, or a choice of long-dead code pages, make chardet misread a lone "°C".
-    accented = (line for line in io.BytesIO(data) if not line.isascii())
-    telling = b"".join(islice(accented, SAMPLE_ROWS)) or data
-    guess = chardet.detect(telling, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)
+    guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
     encoding = options.encoding or guess["encoding"]
     if encoding is None:
         raise InputError("it is not text, a workbook or Parquet. If it is text, give --encoding.")
