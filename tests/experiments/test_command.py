@@ -80,7 +80,7 @@ def test_a_missing_package_names_the_extra(mcd, monkeypatch):
 def test_a_file_in_the_folders_place_is_refused(mcd):
     Path("taken").touch()
     result = mcd("experiment", "kernel", "--out", "taken")
-    assert (result.status, result.out) == (1, "")
+    assert (result.status, result.out) == (2, "")
     assert "taken" in result.err
 
 
