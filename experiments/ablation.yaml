@@ -1,9 +1,10 @@
 # What each part of `strong` adds: the recipe without it, scored on validation rows.
-# Half the training, a shorter search and two splits keep this under ten minutes.
+# Half the training, a shorter search, fewer passes and two splits keep this under ten minutes.
 out: runs/ablation
 protocol: strong
 score_on: validation
 splits: [0, 1]
+samples: 500
 train: {base_steps: 2500}
 search: {trials: 8, initial_trials: 5, folds: 1}
 sweep:
