@@ -198,3 +198,13 @@ def test_only_a_target_with_few_repeated_values_has_a_floor():
     assert grade_floor(np.tile([3.0, 5.0, 7.0, 15.0], 2)) == 1
     assert grade_floor(np.arange(10.0)) == grade_floor(np.tile(np.arange(21.0), 9)) == 0
     assert grade_floor(np.ones(10)) == 0
+
+
+def test_an_input_limit_keeps_a_wild_row_from_ruining_the_error():
+    x, y = table(300)
+    wild = np.full((1, x.shape[1]), 1e4)
+    tamed, raw = (
+        abs(method({**FIXED, "input_limit": limit}).fit(x, y, seed=0).predict(wild).mean[0])
+        for limit in (4.0, None)
+    )
+    assert tamed < 30 * y.std() < raw
