@@ -40,7 +40,7 @@ def test_damage_is_named(tmp_path, damage):
 
 def test_a_later_format_is_not_taken_for_damage(tmp_path):
     path = tmp_path / "split-01.json"
-    path.write_text('{"format": 2}')
+    path.write_text('{"format": 99}')
     with pytest.raises(InputError, match="Upgrade mcd") as error:
         read_record(path)
     assert not isinstance(error.value, DamagedRecord)

@@ -8,6 +8,7 @@ from typing import Any
 
 from mcd import __version__
 from mcd.benchmark.records import Run
+from mcd.benchmark.sources import code_hash
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import DatasetSettings
 from mcd.errors import InputError
@@ -78,6 +79,7 @@ class Plan:
             config=config,
             changes=self.changes,
             version=__version__,
+            code=code_hash(),
         )
 
     def _is_shortened(self, dataset: Dataset) -> bool:

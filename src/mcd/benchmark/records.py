@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -14,7 +14,7 @@ from mcd.errors import InputError
 from mcd.files import write_text
 from mcd.schema import checked, parse
 
-FORMAT = 1
+FORMAT = 2
 PATTERN = "split-*.json"
 
 
@@ -36,6 +36,7 @@ class Run:
     config: dict[str, Any]  # every resolved setting that can change a result
     changes: dict[str, Any] = Field(default={})  # dotted keys that differ from the protocol's own
     version: str  # of mcd
+    code: str | None = None  # a hash of the source that computed it; None in format 1, or if scored
 
     @property
     def scored_on(self) -> str:
@@ -43,7 +44,9 @@ class Run:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(json.dumps(asdict(self), sort_keys=True).encode()).hexdigest()[:12]
+        # Leaving out a `code` of None keeps the fingerprints of format 1.
+        identity = {key: value for key, value in asdict(self).items() if value is not None}
+        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:12]
 
     def path(self, out: Path, split: int) -> Path:
         """Other settings or data give another folder, so a stale record is never found."""
@@ -55,6 +58,7 @@ class Run:
 class Record:
     run: Run
     split: int
+    training_rows: Annotated[int, Field(ge=1)] | None = None  # None in format 1
     scores: dict[str, float]
     engine: str | None = None
     chosen: dict[str, float] = Field(default={})

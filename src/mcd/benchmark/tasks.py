@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from mcd.benchmark.plan import Plan
 from mcd.benchmark.records import Record, Run, write_record
+from mcd.benchmark.sources import code_hash
 from mcd.datasets.dataset import Dataset
 from mcd.errors import InputError
 from mcd.methods.contract import FitSummary, Method, predict_and_score
@@ -53,6 +54,8 @@ def perform(task: Task, dataset: Dataset) -> str | None:
     """Writes the task's record, or returns why the method failed. A failed write raises."""
     if task.path.exists():  # another command that shares the folder got here first
         return None
+    if task.run.code != code_hash():  # a worker imports mcd afresh, maybe after an edit
+        return "mcd's source has changed since the command began."
     try:
         # Standard output is for results, whatever a user's method prints.
         with one_thread(), redirect_stdout(sys.stderr):
@@ -80,6 +83,7 @@ def evaluate(method: Method, dataset: Dataset, run: Run, index: int) -> Record:
     record = {
         "run": run,
         "split": index,
+        "training_rows": len(split.train),
         "scores": scores,
         **vars(summary if isinstance(summary, FitSummary) else FitSummary()),
         "seconds": {"fit": fitted - started, "predict": time.perf_counter() - fitted},
