@@ -9,9 +9,9 @@ from mcd.datasets.dataset import Dataset
 from mcd.datasets.reader import read_dataset
 from mcd.datasets.settings import PublishedSettings
 from mcd.datasets.store import BUNDLED, download, table_path
+from mcd.datasets.table import TableDatasetSettings, load_table_dataset
 from mcd.errors import InputError
 from mcd.schema import checked, parse
-from mcd.tables.benchmark import TableDatasetSettings, load_table_dataset
 
 
 # Each kind is parsed under its key, so that a message names `dataset.rows` and not `rows`.
