@@ -13,13 +13,15 @@ import torch
 from torch import nn
 
 from mcd.engines import EngineName, load_engine
-from mcd.engines.interface import Floats, Network, Training, initial_parameters
+from mcd.engines.interface import Training
+from mcd.parts.networks import Perceptron
+from mcd.predictive import Floats
 
 RATE, DECAY, LEARNING_RATE = 0.05, 1e-6, 1e-3
 STACK = 20  # networks at once, as for one dataset's splits
 SAMPLED_ROWS, PASSES = 32, 512
 
-Job = tuple[Callable[[], object], int]
+Workload = tuple[Callable[[], object], int]
 
 
 @dataclass(frozen=True)
@@ -39,16 +41,17 @@ class Case:
         x = np.random.default_rng(0).normal(size=(self.rows, self.inputs)).astype(np.float32)
         return x, np.sin(x[:, 0]) + x[:, 1] * x[:, 2]
 
-    def network(self) -> Network:
-        return Network(*initial_parameters(self.sizes, seed=0), "relu", RATE, RATE)
+    def network(self) -> Perceptron:
+        return Perceptron.start(self.sizes, "relu", (RATE,) * (1 + self.depth), seed=0)
 
     def batches(self, steps: int, stack: int) -> np.ndarray:
         """[steps, stack, batch] row numbers. The peers get their shuffling for free."""
         return np.random.default_rng(0).integers(self.rows, size=(steps, stack, self.batch))
 
 
-def train_ours(case: Case, name: EngineName) -> Job:
-    engine, network, (x, y) = load_engine(name), case.network(), case.data()
+def train_ours(case: Case, name: EngineName) -> Workload:
+    network, (x, y) = case.network(), case.data()
+    engine = load_engine(name, network)
     if name == "torch":  # an epoch of a large table would take it seconds
         x, y = x[: 50 * case.batch], y[: 50 * case.batch]
     epochs = max(1, (2000 if name == "fused" else 50) * case.batch // len(x))
@@ -56,8 +59,9 @@ def train_ours(case: Case, name: EngineName) -> Job:
     return lambda: engine.train(network, x, y, training, seed=0), epochs * len(x)
 
 
-def sample_ours(case: Case, name: EngineName) -> Job:
-    engine, network, x = load_engine(name), case.network(), case.data()[0][:SAMPLED_ROWS]
+def sample_ours(case: Case, name: EngineName) -> Workload:
+    network, x = case.network(), case.data()[0][:SAMPLED_ROWS]
+    engine = load_engine(name, network)
     passes = PASSES * (10 if name == "fused" else 1)
     return lambda: engine.sample(network, x, passes, seed=0), len(x) * passes
 
@@ -69,7 +73,7 @@ def _sequential(case: Case) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
-def train_loop(case: Case) -> Job:
+def train_loop(case: Case) -> Workload:
     model, (x, y) = _sequential(case), map(torch.tensor, case.data())
     optimiser = torch.optim.Adam(model.parameters(), LEARNING_RATE, weight_decay=2 * DECAY)
     batches = torch.tensor(case.batches(50, 1)[:, 0])
@@ -83,12 +87,12 @@ def train_loop(case: Case) -> Job:
     return run, batches.numel()
 
 
-def sample_batched(case: Case) -> Job:
+def sample_batched(case: Case) -> Workload:
     model, x = _sequential(case), torch.tensor(case.data()[0][:SAMPLED_ROWS])
     return torch.no_grad()(lambda: model(x.expand(PASSES, -1, -1))), len(x) * PASSES
 
 
-def train_stacked(case: Case) -> Job:
+def train_stacked(case: Case) -> Workload:
     network, (x, y) = case.network(), map(torch.tensor, case.data())
     weights, biases = (
         [torch.tensor(values).repeat(STACK, 1, 1).requires_grad_() for values in part]
@@ -119,7 +123,7 @@ def _jax_forward(parameters: Any, x: Any, key: Any) -> Any:
     return x[..., 0]
 
 
-def train_jax(case: Case) -> Job:
+def train_jax(case: Case) -> Workload:
     import jax
     import optax
 
@@ -141,7 +145,7 @@ def train_jax(case: Case) -> Job:
     return lambda: jax.block_until_ready(fit_all(batches, keys)), batches.size
 
 
-def sample_jax(case: Case) -> Job:
+def sample_jax(case: Case) -> Workload:
     import jax
 
     network, x = case.network(), case.data()[0][:SAMPLED_ROWS]

@@ -15,7 +15,7 @@ from typing import Any
 import contenders
 import numba
 import torch
-from contenders import Case, Job
+from contenders import Case, Workload
 from timing import machine
 
 from mcd.engines.fused.processor import LANES
@@ -25,7 +25,7 @@ SHAPES = {"boston": (455, 13, 50), "kin8nm": (7373, 8, 50), "protein": (41157, 9
 HEADLINE = Case("kin8nm", *SHAPES["kin8nm"], depth=1, batch=128)
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
 
-Contenders = dict[str, Callable[[Case], Job]]
+Contenders = dict[str, Callable[[Case], Workload]]
 TRAINERS: Contenders = {
     "fused": partial(contenders.train_ours, name="fused"),
     "torch engine": partial(contenders.train_ours, name="torch"),
@@ -41,7 +41,7 @@ SAMPLERS: Contenders = {
 }
 
 
-def nanoseconds(job: Job, seconds: float = 0.3, barrier: Barrier | None = None) -> float:
+def nanoseconds(job: Workload, seconds: float = 0.3, barrier: Barrier | None = None) -> float:
     """The least time per row, since noise only adds. The first call compiles and warms caches."""
     run, rows = job
     run()

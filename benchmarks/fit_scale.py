@@ -42,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("rows", type=int, nargs="*", default=[10_000, 1_000_000])
     sizes = parser.parse_args().rows
-    warm_up("fused")
+    warm_up()
     lines = [
         "# Time and memory of `mcd fit` and `mcd predict`\n",
         f"Written by `python benchmarks/fit_scale.py {' '.join(map(str, sizes))}`, on {machine()}.",

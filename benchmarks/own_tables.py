@@ -24,8 +24,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.tree import DecisionTreeRegressor
 from tqdm import tqdm
 
-from mcd.errorbars.fit import fit_model, plan_fit
-from mcd.errorbars.recipe import recipe
+from mcd.errorbars.fit import choose_method, fit_model, plan_fit
 from mcd.metrics import rmse
 from mcd.predictive import Array
 from mcd.tables.encoder import Encoder
@@ -102,7 +101,10 @@ def compare(
     )
     train, calibration = ((x[part], examples.y[part]) for part in (rows.training, rows.calibration))
     answers = {
-        "mcd": fit_model(job, recipe()).checks[["mean", "lower", "upper"]].to_numpy().T,
+        "mcd": fit_model(job, choose_method("errorbars"))
+        .checks[["mean", "lower", "upper"]]
+        .to_numpy()
+        .T,
         "NGBoost": ngboost(train, calibration, x[rows.checking], seed),
         "conformal boosting": conformal_boosting(train, calibration, x[rows.checking], seed),
     }

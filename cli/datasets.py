@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from mcd.datasets.load import DatasetSettings, parse_dataset
 from mcd.datasets.settings import PublishedSettings
 from mcd.errors import InputError, suggest
-
-from .compose import CONFIGS, Composer, compose, resolve
-from .overrides import read_overrides
+from mcd.planning.compose import CONFIGS, Composer, compose
+from mcd.planning.overrides import read_overrides
 
 
 def published_names() -> list[str]:
@@ -36,5 +35,5 @@ def dataset_settings(name: str, keys: Sequence[str]) -> DatasetSettings:
     overrides = read_overrides(keys)
     if others := [key for key in overrides if not key.startswith("dataset.")]:
         raise InputError(f"only dataset.* keys apply here, and {others[0]} is not one.")
-    config = Composer("config").load({"dataset": name.removeprefix("dataset="), **overrides})
-    return parse_dataset(resolve(config)["dataset"])
+    values = Composer().values({"dataset": name.removeprefix("dataset="), **overrides})
+    return parse_dataset(values["dataset"])

@@ -40,7 +40,7 @@ def main(arguments: list[str]) -> int:
     if name not in SETTINGS:
         raise InputError(f"there is no experiment '{name}'. {suggest(name, SETTINGS)}")
 
-    from .compose import compose
+    from mcd.planning.compose import compose
 
     settings = compose(f"experiment/{name}", options.overrides, SETTINGS[name])
     try:

@@ -11,7 +11,7 @@ from mcd.tables.options import ColumnOptions
 from .reading import add_reading_options, check_output, reading_options
 
 if TYPE_CHECKING:
-    from mcd.errorbars.fit import Job
+    from mcd.errorbars.fit import FitPlan
 
 logger = logging.getLogger(__name__)
 
@@ -30,11 +30,11 @@ def main(arguments: list[str]) -> int:
     if not 0 <= options.seed < 2**32:
         raise InputError(f"a seed is from 0 to {2**32 - 1}.")
 
-    from mcd.errorbars.fit import fit_model
+    from mcd.errorbars.fit import choose_method, fit_model
     from mcd.errorbars.modelfile import save_model
-    from mcd.errorbars.recipe import quick_recipe, recipe
 
-    fit = fit_model(_read(options), quick_recipe() if options.quick else recipe())
+    method = choose_method(options.protocol, folders=options.config_dir)
+    fit = fit_model(_read(options), method)
     save_model(fit.model, options.out)
     print(f"\n{fit.report}\n\nSaved the model as {options.out}.")
     if options.plot:
@@ -45,7 +45,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _read(options: argparse.Namespace) -> "Job":
+def _read(options: argparse.Namespace) -> "FitPlan":
     from mcd.errorbars.fit import plan_fit
     from mcd.tables.checks import suspicions
     from mcd.tables.examples import make_examples
@@ -88,8 +88,31 @@ def _parser() -> argparse.ArgumentParser:
     add("--level", type=float, default=0.9, help="of the intervals checked (default: 0.9)")
     add("--log-target", action="store_true", help="for a positive target with relative errors")
     add("--plot", type=Path, metavar="FILE", help="draw the checks, as .png, .svg or .pdf")
-    add("--quick", action="store_true", help="one small untuned network, for a first look")
     add("--seed", type=int, default=0, help="for the held-out rows and the training (default: 0)")
+
+    model = parser.add_argument_group("the model")
+    add = model.add_mutually_exclusive_group().add_argument
+    add(
+        "--protocol",
+        default="errorbars",
+        metavar="NAME",
+        help="any protocol of `mcd run`, such as strong (default: errorbars)",
+    )
+    add(
+        "--quick",
+        action="store_const",
+        dest="protocol",
+        const="errorbars-quick",
+        help="one small untuned network, for a first look",
+    )
+    model.add_argument(
+        "--config-dir",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder of your own protocols, as DIR/protocol/NAME.yaml",
+    )
 
     add = parser.add_argument_group("held-out rows").add_mutually_exclusive_group().add_argument
     add("--group", metavar="COLUMN", help="hold out whole groups, such as patients or batches")

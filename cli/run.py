@@ -2,21 +2,11 @@
 
 import argparse
 import logging
-import sys
-from collections.abc import Mapping
-from contextlib import redirect_stdout
-from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING
 
 from mcd.errors import InputError
-
-if TYPE_CHECKING:
-    from mcd.benchmark.runner import Result
-    from mcd.benchmark.tasks import Report, Task
-    from mcd.datasets.dataset import Dataset
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +16,8 @@ examples:
   mcd run dataset=yacht protocol=paper 'splits=[0,1]'
   mcd run dataset=table dataset.path=houses.csv dataset.target=price
   mcd run -m dataset=boston,concrete model.activation=relu,tanh
+  mcd run dataset=boston model.activation=null 'search.space.activation=[relu,tanh]'
+  mcd run dataset=boston model.module._target_=my_module.MyNetwork
   mcd run dataset=boston method._target_=my_module.MyClass
 """
 
@@ -38,11 +30,13 @@ def main(arguments: list[str]) -> int:
             "Its settings are KEY=VALUE, such as dataset=yacht or out=runs."
         )
 
+    from mcd.planning.runs import run_sweep
+    from mcd.planning.sweep import expand
     from mcd.report.summary import run_summary
 
-    # Standard output is for the table, whatever a launcher or a user's module prints.
-    with redirect_stdout(sys.stderr):
-        result = _run(options)
+    result = run_sweep(
+        expand(options.overrides, options.multirun, options.recipe), options.config_dir
+    )
     if result.records:
         print(run_summary(result.records))
         folders = dict.fromkeys(str(path.parents[2]) for path in result.records)
@@ -52,33 +46,6 @@ def main(arguments: list[str]) -> int:
     if result.failed:
         log.error("Failed splits: %d. The same command tries them again.", len(result.failed))
     return 1 if result.missing or result.failed else 0
-
-
-def _run(options: argparse.Namespace) -> "Result":
-    from joblib import cpu_count  # which, unlike os's, heeds a container's or a job's limit
-
-    from mcd.benchmark.runner import run_plans
-
-    from .compose import Composer
-    from .launch import check_installed, find_launcher
-    from .plan import make_plan
-    from .sweep import expand
-
-    runs = expand(options.overrides, options.multirun, options.recipe)
-    check_installed(runs[0])
-    composer = Composer("config", options.config_dir)
-    plans, settings = zip(*(make_plan(composer, overrides) for overrides in runs), strict=True)
-    jobs = settings[0].jobs or cpu_count()
-    launcher = find_launcher(composer, runs[0] | {"jobs": jobs})
-    return run_plans(plans, launcher or partial(_execute_here, jobs=jobs))
-
-
-def _execute_here(tasks: Mapping["Task", "Dataset"], report: "Report", jobs: int) -> None:
-    from mcd.benchmark.stacks import in_stacks, is_stacked
-    from mcd.benchmark.workers import in_workers
-
-    in_workers({task: tasks[task] for task in tasks if not is_stacked(task)}, report, jobs)
-    in_stacks({task: tasks[task] for task in tasks if is_stacked(task)}, report)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -25,13 +25,15 @@ train:
   learning_rate: 0.01
   schedule: cosine # or constant
 
-# Tunes the model keys that are null, on one split's training rows.
+# Tunes each setting that is null and is named below, on one split's training rows.
 search:
   strategy: gp # or grid
   trials: 20
   initial_trials: 8 # a Latin hypercube, before the Gaussian process takes over
   samples: 256 # passes for each validation row
-  space: # log-uniform [low, high], for the standardised target, so free of its unit
+  # [low, high] is log-uniform, for the standardised target. Any other list is a choice. Add any
+  # key of model or train by its last name, as in width: [16, 128] or activation: [relu, tanh].
+  space:
     weight_decay: [1.0e-8, 1.0e-2]
     dropout: [1.0e-3, 0.4]
     input_dropout: [1.0e-4, 0.2]
@@ -44,3 +46,4 @@ search:
     tau: null
   folds: 5 # a solved tau is refitted on this many fifths of the training rows...
   folds_below: 5000 # ...when there are fewer training rows than this
+  faint_dropout: null # refit at this rate if even the lowest searched drowns the noise

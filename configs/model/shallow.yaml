@@ -7,6 +7,11 @@ components: 1 # with noise=input, the Gaussians in each pass's output
 members: 1 # networks whose passes are pooled
 input_limit: null # standardised inputs beyond this grow only logarithmically
 
+# Parts of your own, each as {_target_: my_module.MyClass, ...}. So is an activation of your own.
+encoding: null # in place of standardising and input_limit
+module: null # a torch module, in place of depth, width and activation
+likelihood: null # in place of noise and components
+
 # A value here is held fixed, and null leaves it to the search.
 dropout: null # the drop rate after each hidden layer
 input_dropout: null # equals dropout when it is neither set nor searched

@@ -4,14 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mcd.api import run
     from mcd.errors import InputError
     from mcd.estimator import MCDropoutRegressor
     from mcd.predictive import Mixture
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "MCDropoutRegressor", "Mixture"]
+__all__ = ["InputError", "MCDropoutRegressor", "Mixture", "run"]
 
-_HOMES = {"InputError": "errors", "MCDropoutRegressor": "estimator", "Mixture": "predictive"}
+_HOMES = {
+    "InputError": "errors",
+    "MCDropoutRegressor": "estimator",
+    "Mixture": "predictive",
+    "run": "api",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -19,3 +25,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'mcd' has no attribute {name!r}")
     return getattr(import_module(f"mcd.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

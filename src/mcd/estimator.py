@@ -1,48 +1,91 @@
-"""MC dropout as a scikit-learn regressor."""
+"""MC dropout, or any other protocol, as a scikit-learn regressor."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, Self, overload
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mcd.errorbars import recipe
-from mcd.errorbars.training import train
+from mcd.contract import FitSummary, predict_in_chunks
 from mcd.errors import InputError
-from mcd.methods.contract import predict_in_chunks
-from mcd.predictive import Array, Mixture
+from mcd.methods.build import build_method
+from mcd.methods.dropout import MCDropout
+from mcd.methods.fitted import FittedDropout
+from mcd.planning.overrides import dotted
+from mcd.planning.protocols import load_protocol
+from mcd.predictive import Array, Floats, Mixture
 
 if TYPE_CHECKING:
     from torch import nn
 
 Seed = int | np.random.RandomState | None
 
+_KEYS = {
+    "depth": "model.depth",
+    "width": "model.width",
+    "members": "model.members",
+    "trials": "search.trials",
+    "steps": "train.base_steps",
+    "samples": "samples",
+}
+_MOST_DENSE_CELLS = 200_000_000
+
+
+class _Default(int):
+    """A parameter left to the protocol. It reads as the default protocol's value."""
+
+    def __call__(self) -> int:  # scikit-learn allows a default of a new type only if it is callable
+        return int(self)
+
 
 class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Dropout networks that tune themselves and learn each row's noise. No scaling is needed.
 
-    `members` networks of `depth` hidden layers by `width` units share `samples` stochastic passes.
-    A search of `trials` trials picks the drop rate and the weight decay. Each network trains for
-    `steps` steps, and for more above 1,000 rows. `n_jobs` threads train the members.
+    Args:
+        depth: hidden layers.
+        width: units in each of them.
+        members: networks, whose passes are pooled.
+        trials: of the search for the drop rate and the weight decay.
+        steps: of training for each network. Above 1,000 rows it takes more.
+        samples: stochastic passes in all.
+        n_jobs: threads that train the members.
+        random_state: as in scikit-learn.
+        protocol: any protocol of `mcd run`. It decides those of the first six that are not given.
+        overrides: other keys of `mcd run`, such as `{"model.activation": "tanh"}`.
+        config_dir: a folder of your own configs, as for `--config-dir`.
 
-    After `fit`, `chosen_` holds what the search picked.
+    Attributes:
+        chosen_: what the search picked.
+
+    Example:
+        >>> from sklearn.datasets import make_friedman1
+        >>> X, y = make_friedman1(200, random_state=0)
+        >>> model = MCDropoutRegressor(protocol="quick", random_state=0).fit(X, y)
+        >>> mean, std = model.predict(X[:3], return_std=True)
+        >>> std.shape
+        (3,)
     """
 
     def __init__(
         self,
         *,
-        depth: int = recipe.DEPTH,
-        width: int = recipe.WIDTH,
-        members: int = recipe.MEMBERS,
-        trials: int = recipe.TRIALS,
-        steps: int = recipe.STEPS,
-        samples: int = recipe.SAMPLES,
+        depth: int = _Default(2),
+        width: int = _Default(50),
+        members: int = _Default(5),
+        trials: int = _Default(16),
+        steps: int = _Default(6000),
+        samples: int = _Default(500),
         n_jobs: int | None = None,
         random_state: Seed = None,
+        protocol: str = "errorbars",
+        overrides: Mapping[str, Any] | None = None,
+        config_dir: str | Path | None = None,
     ) -> None:
         self.depth = depth
         self.width = width
@@ -52,24 +95,27 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.samples = samples
         self.n_jobs = n_jobs
         self.random_state = random_state
+        self.protocol = protocol
+        self.overrides = overrides
+        self.config_dir = config_dir
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """X is [rows, inputs] and y is [rows], both finite."""
-        settings = recipe.recipe(
-            depth=self.depth,
-            width=self.width,
-            members=self.members,
-            trials=self.trials,
-            steps=self.steps,
-            samples=self.samples,
-            folds=5,
-        )
-        x, target = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=2)
+        """Tunes and trains on X, [rows, inputs], and y, [rows]. Both must be finite."""
+        given = {key: getattr(self, name) for name, key in _KEYS.items()}
+        given = {key: value for key, value in given.items() if not isinstance(value, _Default)}
+        folders = [Path(self.config_dir)] if self.config_dir else []
+        config = load_protocol(self.protocol, dotted({**given, **(self.overrides or {})}), folders)
+        method = build_method(config, threads=effective_n_jobs(self.n_jobs))
+
+        x, target = validate_data(self, _dense(X), y, dtype=float, ensure_min_samples=2)
+        # Checked again as numbers, since a gap in an array of objects passes for finite.
+        target = check_array(target.astype(float), ensure_2d=False, input_name="y")
         generator = check_random_state(self.random_state)
         order = generator.permutation(len(x))
-        seed, threads = int(generator.randint(2**31 - 1)), effective_n_jobs(self.n_jobs)
-        self._method = train(settings, x[order], target[order].astype(float), seed, threads)
-        self.chosen_ = self._method.summary.chosen
+        method.fit(x[order], target[order], int(generator.randint(2**31 - 1)))
+        summary = getattr(method, "summary", None)
+        self._method = method
+        self.chosen_ = summary.chosen if isinstance(summary, FitSummary) else {}
         return self
 
     @overload
@@ -77,42 +123,75 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     @overload
     def predict(self, X: ArrayLike, return_std: Literal[True]) -> tuple[Array, Array]: ...
     def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """The mean of each row and, if asked, its deviation, noise included."""
+        """[rows, inputs] -> [rows] means and, if asked, standard deviations, noise included.
+
+        Example: `mean, std = model.predict(X, return_std=True)`
+        """
         mean, std = np.hstack([(chunk.mean, chunk.std) for chunk in self._chunks(X)])
         return (mean, std) if return_std else mean
 
     def predict_interval(self, X: ArrayLike, level: float = 0.9) -> tuple[Array, Array]:
-        """The lower and upper bounds that hold `level` of each row's probability."""
+        """[rows, inputs] -> the two bounds, [rows] each, that hold `level` of the probability.
+
+        Example: `lower, upper = model.predict_interval(X, level=0.95)`
+        """
         lower, upper = np.hstack([chunk.interval(level) for chunk in self._chunks(X)])
         return lower, upper
 
     def predict_distribution(self, X: ArrayLike) -> Mixture:
-        """One Gaussian for each row and pass, so its memory grows with rows times `samples`."""
+        """[rows, inputs] -> a Gaussian for each row and pass, so memory grows with their product.
+
+        Example: `model.predict_distribution(X).log_density(y).mean()` is the test log-likelihood.
+        """
         x = self._validated(X)
         return self._method.predict(x)
 
     def sample_y(self, X: ArrayLike, n_samples: int = 1, random_state: Seed = 0) -> Array:
-        """[rows, n_samples] draws of the target, noise included, independent between rows."""
+        """[rows, inputs] -> [rows, n_samples] draws of the target, independent between rows.
+
+        Example: `(model.sample_y(X, 1000) > limit).mean(axis=1)` is the chance of passing a limit.
+        """
         if n_samples < 1:
             raise InputError(f"n_samples is at least 1, and not {n_samples}.")
         rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
         return np.vstack([chunk.sample(n_samples, rng) for chunk in self._chunks(X)])
 
     def torch_modules(self) -> "list[nn.Module]":
-        """Copies of the trained members. They take `standardise(X)`; see docs/python.md."""
-        check_is_fitted(self)
-        return list(self._method.fitted.torch_modules())
+        """Copies of the trained members, which map `standardise(X)` to [rows, outputs].
 
-    def standardise(self, X: ArrayLike) -> ArrayLike:
-        """[rows, inputs] as the networks see them, in float32."""
-        x = self._validated(X)
-        return self._method.fitted.inputs.apply(x)
+        Example: `model.torch_modules()[0](torch.from_numpy(model.standardise(X)))`
+        """
+        return [network.to_module() for network in self._fitted().networks]
+
+    def standardise(self, X: ArrayLike) -> Floats:
+        """[rows, inputs] as the networks see them, in float32. `torch_modules` has an example."""
+        return self._fitted().encoding.apply(self._validated(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _fitted(self) -> FittedDropout:
+        check_is_fitted(self)
+        if not isinstance(self._method, MCDropout):
+            raise InputError(f"{type(self._method).__name__} has no dropout networks.")
+        return self._method.fitted
 
     def _validated(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        x: Array = validate_data(self, X, dtype=float, reset=False)
+        x: Array = validate_data(self, _dense(X), dtype=float, reset=False)
         return x
 
     def _chunks(self, X: ArrayLike) -> Iterator[Mixture]:
         x = self._validated(X)
         return (chunk for _, chunk in predict_in_chunks(self._method, x))
+
+
+def _dense(X: Any) -> Any:
+    """Standardising fills in a sparse matrix's zeros anyway."""
+    if not issparse(X):
+        return X
+    if np.prod(X.shape, dtype=float) > _MOST_DENSE_CELLS:
+        raise InputError(f"a sparse X is made dense, and may have {_MOST_DENSE_CELLS:,} cells.")
+    return X.toarray()

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.optimize.elementwise import find_root
 from scipy.special import ndtr, ndtri
 
-from mcd.errors import InputError
+from mcd.errors import Diverged, InputError
 
 Array = NDArray[np.float64]
+Floats = NDArray[np.float32]  # as networks take and give them
 
 EXACT_COMPONENTS = 100
 _STD_BANDS = 4
@@ -23,6 +24,11 @@ class Mixture:
 
     `means`, `stds` and `weights` broadcast to [rows, components]. A vector is one value for each
     row, so `Mixture(mean, std)` is a plain Gaussian. Weights are equal unless given.
+
+    Example:
+        >>> prediction = Mixture([[0.0, 2.0]], stds=1.0)  # one row, with two components
+        >>> prediction.mean, prediction.variance
+        (array([1.]), array([2.]))
     """
 
     def __init__(self, means: ArrayLike, stds: ArrayLike, weights: ArrayLike = 1.0) -> None:
@@ -33,7 +39,7 @@ class Mixture:
         )
         self.rows, self.components = self.means.shape
         if not (np.isfinite(means).all() and np.isfinite(self.stds).all()):
-            raise InputError("a prediction's means and deviations must be finite numbers.")
+            raise Diverged("a prediction's means and deviations must be finite numbers.")
         if not ((self.stds > 0).all() and (weights > 0).all()):
             raise InputError("a prediction's deviations and weights must be above zero.")
         copies = self.components // weights.shape[1]
@@ -41,24 +47,27 @@ class Mixture:
 
     @cached_property
     def mean(self) -> Array:
+        """[rows]: the predictive mean, which is the paper's eq. 6."""
         return self.average(self.means)
 
     @cached_property
     def model_variance(self) -> Array:
-        """How much the components disagree: the model's doubt about the function."""
+        """[rows]: the epistemic variance, which is how much the components disagree."""
         return self.average(np.square(self.means - self.mean[:, None]))
 
     @property
     def noise_variance(self) -> Array:
-        """The components' own variance: 1 / tau when the noise is constant."""
+        """[rows]: the aleatoric variance within the components, 1 / tau for constant noise."""
         return self.average(np.square(self.stds))
 
     @property
     def variance(self) -> Array:
+        """[rows]: the predictive variance, noise included."""
         return self.model_variance + self.noise_variance
 
     @property
     def std(self) -> Array:
+        """[rows]: the predictive standard deviation, noise included."""
         return np.sqrt(self.variance)
 
     def average(self, values: Array) -> Array:
@@ -69,7 +78,7 @@ class Mixture:
         return average
 
     def log_density(self, y: ArrayLike) -> Array:
-        """By log-sum-exp, so that it stays finite far from every component."""
+        """[rows] -> [rows], by the log-sum-exp of eq. 8, which stays finite far from the means."""
         terms = np.square((_as_matrix(y) - self.means) / self.stds)
         terms *= -0.5
         terms += np.log(self.weights / (self.stds * np.sqrt(2 * np.pi)))
@@ -79,10 +88,13 @@ class Mixture:
         return density
 
     def cdf(self, y: ArrayLike) -> Array:
+        """[rows] -> [rows]: the probability that each row's target is below its `y`."""
         coarse = self.coarse
         return coarse.average(ndtr((_as_matrix(y) - coarse.means) / coarse.stds))
 
     def quantile(self, probability: float) -> Array:
+        """[rows] values, each with this probability below it. `quantile(0.5)` is the median."""
+        _check_share("a probability", probability)
         coarse = self.coarse
         means, stds, weights = np.broadcast_arrays(coarse.means, coarse.stds, coarse.weights)
         # Solved in standard units, so that one tolerance suits every target.
@@ -101,13 +113,12 @@ class Mixture:
         return quantile
 
     def interval(self, level: float) -> tuple[Array, Array]:
-        """The central interval that holds `level` of each row's probability."""
-        if not 0 < level < 1:
-            raise InputError(f"a level lies between 0 and 1, such as 0.9; {level} does not.")
+        """The bounds, [rows] each, of the central interval that holds `level`, such as 0.9."""
+        _check_share("a level", level)
         return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
 
     def sample(self, draws: int, rng: np.random.Generator) -> Array:
-        """[rows, draws] values of the target, noise included."""
+        """[rows, draws] values of the target, noise included. `rng` is a NumPy generator."""
         means, stds, weights = np.broadcast_arrays(self.means, self.stds, self.weights)
         chosen = np.array([rng.choice(self.components, draws, p=row) for row in weights])
         return rng.normal(np.take_along_axis(means, chosen, 1), np.take_along_axis(stds, chosen, 1))
@@ -147,6 +158,11 @@ def _merge_neighbours(means: Array, stds: Array, weights: Array) -> Sequence[Arr
     spread = np.square(means - np.repeat(mean, np.diff(starts, append=count), axis=1))
     spread += np.square(stds)
     return mean, np.sqrt(np.add.reduceat(weights * spread, starts, axis=1) / weight), weight
+
+
+def _check_share(what: str, share: float) -> None:
+    if not (np.ndim(share) == 0 and np.isreal(share) and 0 < share < 1):
+        raise InputError(f"{what} is one number between 0 and 1, such as 0.9; {share!r} is not.")
 
 
 def _as_matrix(values: ArrayLike) -> Array:

@@ -1,31 +1,40 @@
 """What defines an MC dropout method. configs/ explains each key; the limits are stated here."""
 
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
-from mcd.errors import InputError
-from mcd.schema import checked
+from mcd.errors import InputError, suggest
+from mcd.schema import checked, parse
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
 Passes = Annotated[int, Field(ge=1, le=1_000_000)]
 Activation = Literal["relu", "tanh", "silu", "gelu", "sigmoid", "erf"]
-Noise = Literal["constant", "input"]
 Schedule = Literal["constant", "cosine"]
-EngineChoice = Literal["auto", "fused", "torch"]
 Device = Literal["cpu", "cuda"]
-Tunable = Literal["dropout", "input_dropout", "weight_decay", "tau"]
+Scalar = float | int | bool | str | None
+Part = dict[str, Any]  # `_target_`, which names a class, and that class's arguments
+
+# Each part, with the keys of the built-in one whose place it takes.
+REPLACED_KEYS = {
+    "encoding": ("input_limit",),
+    "module": ("depth", "width", "activation"),
+    "likelihood": ("noise", "components"),
+}
+# A range of these is of real numbers, even where its ends are written as whole ones.
+_REAL = {"dropout", "input_dropout", "weight_decay", "tau", "lengthscale", "input_limit"}
 
 
 @checked
 class ModelSettings:
-    """The network and its prior. A tunable left at None is searched for or derived."""
+    """The parts and the prior. Drop rates, weight decay and tau may follow from each other."""
 
     depth: Annotated[int, Field(ge=1, le=32)] = 1
     width: Annotated[int, Field(ge=1, le=4096)] = 50
-    activation: Activation = "relu"
-    noise: Noise = "constant"
+    activation: str | Part = "relu"
+    noise: Literal["constant", "input"] = "constant"
     components: Annotated[int, Field(ge=1, le=16)] = 1
     members: Annotated[int, Field(ge=1, le=100)] = 1
     input_limit: Positive | None = None
@@ -34,12 +43,36 @@ class ModelSettings:
     weight_decay: Annotated[float, Field(ge=0)] | None = None
     tau: Positive | None = None
     lengthscale: Positive | None = None
+    encoding: Part | None = None
+    module: Part | None = None
+    likelihood: Part | None = None
+
+    @property
+    def has_tau(self) -> bool:
+        """Whether the noise is the paper's: one precision for all rows."""
+        return self.noise == "constant" and not self.likelihood
+
+    @field_validator("activation", *REPLACED_KEYS, mode="before")
+    @classmethod
+    def _check_part(cls, value: Any, field: Any) -> Any:
+        key, names = f"model.{field.field_name}", get_args(Activation)
+        if field.field_name == "activation" and not isinstance(value, Mapping):
+            if value in names:
+                return value
+            if value is None or "." not in str(value):
+                raise InputError(f"{key} cannot be {value!r}. {suggest(str(value), names)}")
+        target = value.get("_target_") if isinstance(value, Mapping) else None
+        if value is not None and not isinstance(target, str):
+            example = value if isinstance(value, str) else "my_module.MyClass"
+            raise InputError(f"{key} needs a class, as in {key}._target_={example}.")
+        return value
 
     def __post_init__(self) -> None:
-        if self.noise == "input" and (self.tau or self.lengthscale):
+        if not self.has_tau and (self.tau or self.lengthscale):
             raise InputError(
-                "model.noise=input learns the noise, so model.tau and model.lengthscale must be "
-                "null. Use it with a searched protocol such as bayesopt."
+                f"{'model.likelihood' if self.likelihood else 'model.noise=input'} learns the "
+                "noise, so tau and the length-scale can be neither set nor searched. Use it with a "
+                "protocol such as bayesopt."
             )
         if self.components > 1 and self.noise != "input":
             raise InputError("model.components above 1 needs model.noise=input.")
@@ -47,6 +80,10 @@ class ModelSettings:
             raise InputError(
                 "model.lengthscale already sets the weight decay, from tau. "
                 "Add model.lengthscale=null to use model.weight_decay."
+            )
+        for name in {"inputs", "outputs", "dropout"} & (self.module or {}).keys():
+            raise InputError(
+                f"model.module.{name} is given by mcd. The drop rate is model.dropout."
             )
 
 
@@ -65,37 +102,46 @@ class SearchSettings:
     trials: Annotated[int, Field(ge=1, le=1000)] = 20
     initial_trials: Annotated[int, Field(ge=1)] = 8
     samples: Annotated[int, Field(ge=1, le=4096)] = 256
-    space: dict[Tunable, tuple[Positive, Positive] | None] = Field(
+    space: dict[str, Any] = Field(
         default={
-            "weight_decay": (1e-8, 1e-2),
-            "dropout": (1e-3, 0.4),
-            "input_dropout": (1e-4, 0.2),
+            "weight_decay": [1e-8, 1e-2],
+            "dropout": [1e-3, 0.4],
+            "input_dropout": [1e-4, 0.2],
         }
     )
-    grid: dict[Tunable, Annotated[tuple[Positive, ...], Field(min_length=1)] | None] = Field(
-        default={}
-    )
+    grid: dict[str, Any] = Field(default={})
     lengthscale: Positive | None = None
     folds: Annotated[int, Field(ge=1, le=5)] = 5
     folds_below: Annotated[int, Field(ge=0)] = 5000
+    faint_dropout: Rate | None = None
 
-    def __post_init__(self) -> None:
-        for name, bounds in self.space.items():
-            if bounds and bounds[0] >= bounds[1]:
-                raise InputError(f"search.space.{name} must be [low,high], with low below high.")
-        for key, ranges in (("space", self.space), ("grid", self.grid)):
-            for rate in ("dropout", "input_dropout"):
-                if max(ranges.get(rate) or [0]) >= 1:
-                    raise InputError(f"search.{key}.{rate} holds drop rates, which are below 1.")
+    @property
+    def key(self) -> str:
+        """Where this strategy's dimensions are written."""
+        return "search.space" if self.strategy == "gp" else "search.grid"
+
+    @field_validator("space", "grid")
+    @classmethod
+    def _as_reals(cls, specs: dict[str, Any]) -> dict[str, Any]:
+        return specs | {
+            name: [float(value) if isinstance(value, int) else value for value in specs[name]]
+            for name in _REAL & specs.keys()
+            if isinstance(specs[name], list | tuple)
+        }
 
 
 @checked
 class DropoutSettings:
-    """Everything that `MCDropout` needs. The defaults are the `bayesopt` protocol."""
+    """One trial of `MCDropout`. The defaults are the `bayesopt` protocol."""
 
     model: ModelSettings = Field(default_factory=ModelSettings)
     train: TrainSettings = Field(default_factory=TrainSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
     samples: Passes = 10_000
-    engine: EngineChoice = "auto"
+    engine: Literal["auto", "fused", "torch"] = "auto"
     device: Device = "cpu"
+
+
+def parse_search(values: Any) -> SearchSettings:
+    """Parsed under its key, so that a message names `search.trials` and not `trials`."""
+    return parse(DropoutSettings, {"search": values}).search

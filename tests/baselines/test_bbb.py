@@ -6,9 +6,9 @@ from torch.distributions import Normal, kl_divergence
 
 from mcd.baselines.bbb import BayesByBackprop
 from mcd.baselines.loops import adam_step
-from mcd.baselines.variational import Candidate, Stack, train_stack
+from mcd.baselines.variational import Candidate, GaussianNetworks, train_networks
+from mcd.engines.interface import Training
 from mcd.metrics import score
-from mcd.settings import TrainSettings
 
 INPUTS, WIDTH, ROWS = 3, 7, 37
 HIDDEN = (INPUTS + 1) * WIDTH
@@ -21,7 +21,7 @@ def normal(*shape, seed=0):
 
 @pytest.fixture
 def stack():
-    stack = Stack(normal(2, 2 * WEIGHTS + 1) / 2, WIDTH)
+    stack = GaussianNetworks(normal(2, 2 * WEIGHTS + 1) / 2, WIDTH)
     stack.log_stds -= 1
     return stack
 
@@ -83,15 +83,30 @@ def test_drawn_weights_give_the_distribution_that_training_assumes(stack):
 
 def test_a_network_learns_from_its_own_rows_alone_whatever_trains_beside_it(table):
     x, y = (part.astype(np.float32) for part in table(60))
-    own, other = Candidate(np.arange(40), 1.0, 0.1), Candidate(np.arange(60), 0.3, 1.0)
-    train = TrainSettings(base_steps=30, batch_size=16)
-    alone = train_stack(x, y, [own], WIDTH, train, seed=0)
-    sharing = train_stack(x, y, [Candidate(own.rows, 0.3, 1.0), own], WIDTH, train, seed=0)
-    assert_allclose(sharing[1].parameters, alone.parameters, atol=1e-5)
-    y[40:] += 5
-    together = train_stack(x, y, [other, own], WIDTH, train, seed=0)
-    assert_allclose(together[1].parameters, alone.parameters, atol=1e-5)
-    assert not np.allclose(together[0].parameters, alone.parameters, atol=1e-2)
+    own, other = Candidate(x[:30], y[:30], 1.0, 0.1), Candidate(x[30:], y[30:], 0.3, 1.0)
+    training = Training(15, 16, 0.01, "cosine")
+    alone = train_networks([own], WIDTH, training, seed=0)
+    for company in (other, Candidate(own.x, own.y, 0.3, 1.0)):
+        together = train_networks([company, own], WIDTH, training, seed=0)
+        assert_allclose(together[1].parameters, alone.parameters, atol=1e-5)
+        assert not np.allclose(together[0].parameters, alone.parameters, atol=1e-2)
+
+
+def test_validation_rows_do_not_reach_a_trials_training(table, monkeypatch):
+    (x, y), tables = table(50), []
+
+    def note(candidates, *arguments):
+        tables.append(candidates)
+        return train_networks(candidates, *arguments)
+
+    monkeypatch.setattr("mcd.baselines.bbb.train_networks", note)
+    x[40:], y[40:] = x[40:] + 100, y[40:] + 100
+    settings = {"width": 3, "train": {"base_steps": 5}, "samples": 5}
+    BayesByBackprop(prior_stds=[1, 2], kl_weights=[1], **settings).fit(x, y, seed=0)
+    assert [len(candidates) for candidates in tables] == [2, 1, 5]  # trials, final fit, folds
+    for trial in tables[0]:
+        assert_allclose(trial.x, (x[:40] - x[:40].mean(axis=0)) / x[:40].std(axis=0), atol=1e-5)
+        assert_allclose(trial.y, (y[:40] - y[:40].mean()) / y[:40].std(), atol=1e-5)
 
 
 def test_the_search_passes_over_a_prior_that_stifles_the_fit(table):

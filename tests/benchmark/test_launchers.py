@@ -31,5 +31,5 @@ def test_slurm_without_sbatch_is_refused(mcd, folder, monkeypatch):
 
 
 def test_a_launcher_that_is_not_installed_names_its_extra(mcd, monkeypatch):
-    monkeypatch.setattr("mcd.cli.launch.find_spec", lambda name: None)
+    monkeypatch.setattr("mcd.planning.launch.find_spec", lambda name: None)
     assert "pip install hydra-submitit-launcher" in mcd("run", "hydra/launcher=slurm").err

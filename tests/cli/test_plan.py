@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mcd.cli.compose import Composer
-from mcd.cli.plan import make_plan
-from mcd.cli.sweep import expand
 from mcd.datasets.dataset import Dataset
 from mcd.errors import InputError
+from mcd.planning.compose import Composer
+from mcd.planning.plans import make_plan
+from mcd.planning.sweep import expand
 
 RECIPES = sorted((Path(__file__).parents[2] / "experiments").glob("*.yaml"))
 TABLE = Dataset("boston", np.zeros((506, 1)), np.zeros(506), 20)
@@ -104,7 +104,7 @@ def test_a_key_typed_as_an_option_is_shown_its_form(mcd):
 @pytest.mark.parametrize("recipe", RECIPES, ids=lambda path: path.stem)
 def test_every_recipe_composes_into_distinct_runs(composer, recipe):
     runs = expand([], False, recipe)
-    assert {run["dataset"] for run in runs} <= set(composer.loader.get_group_options("dataset"))
+    assert {run["dataset"] for run in runs} <= set(composer.options("dataset"))
     plans = [make_plan(composer, run)[0] for run in runs if run["dataset"] == "boston"]
     assert len({plan.identify(TABLE).fingerprint for plan in plans}) == len(plans) > 0
 

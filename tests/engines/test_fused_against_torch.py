@@ -13,8 +13,10 @@ import torch
 from mcd.engines.fused import engine as fused
 from mcd.engines.fused.layout import GRADIENT, STRIP, pack, round_up, unpack, views
 from mcd.engines.fused.processor import LANES
-from mcd.engines.interface import Network, Training, initial_parameters
-from mcd.engines.torch_engine import descend, row_losses, to_module
+from mcd.engines.interface import Training
+from mcd.engines.torch_engine import descend, mean_loss
+from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
+from mcd.parts.networks import Perceptron
 
 SHAPES = [
     (8, 50, 1),
@@ -81,11 +83,16 @@ class Replay:
 
 def problem(sizes, activation, rows):
     rng = np.random.default_rng(rows)
-    weights, biases = initial_parameters(sizes, seed=1)
-    biases = tuple(rng.normal(0, 0.3, bias.shape).astype(np.float32) for bias in biases)
+    start = Perceptron.start(sizes, activation, (0.1, *[0.3] * (len(sizes) - 2)), seed=1)
+    biases = tuple(rng.normal(0, 0.3, bias.shape).astype(np.float32) for bias in start.biases)
     x = rng.normal(size=(rows, sizes[0])).astype(np.float32)
     y = (np.sin(x[:, 0]) + rng.normal(0, 0.3, rows)).astype(np.float32)
-    return Network(weights, biases, activation, 0.3, 0.1, noise_floor=0.05), x, y
+    return replace(start, biases=biases), x, y
+
+
+def loss_for(sizes):
+    likelihood = ConstantNoise() if sizes[-1] == 1 else GaussianMixture((sizes[-1] + 1) // 3)
+    return {"likelihood": likelihood, "noise_floor": 0.05}
 
 
 def parameters(module):
@@ -97,10 +104,10 @@ def parameters(module):
 @pytest.mark.parametrize("sizes", SHAPES, ids=str)
 def test_gradients(sizes, activation, rows):
     network, x, y = problem(sizes, activation, rows)
-    training = Training(1, rows, 0.01, "constant", weight_decay=0.0)
-    module = to_module(network)
+    training = Training(1, rows, 0.01, "constant", weight_decay=0.0, **loss_for(sizes))
+    module = network.to_module()
     ((inputs, targets, masks),) = Replay(network, 5).batches(x, y, training)
-    row_losses(module(inputs, masks), targets, network.noise_floor).mean().backward()
+    mean_loss(module(inputs, masks), targets, training).backward()
 
     weights, biases = views(fused.run_training(network, x, y, training, 5), GRADIENT)
     for ours, theirs in zip(weights + biases, parameters(module), strict=True):
@@ -112,10 +119,11 @@ def test_gradients(sizes, activation, rows):
 @pytest.mark.parametrize("sizes", SHAPES, ids=str)
 def test_adam_steps_with_decay_and_a_short_last_batch(sizes, activation, schedule):
     network, x, y = problem(sizes, activation, rows=75)
-    training = Training(4, 35, 0.01, schedule, weight_decay=0.01)
-    module = to_module(network)
+    training = Training(4, 35, 0.01, schedule, weight_decay=0.01, **loss_for(sizes))
+    module = network.to_module()
     batches = Replay(network, 5).batches(x, y, training)
-    descend(module, batches, training, steps=12, noise_floor=network.noise_floor)
+    losses = (mean_loss(module(rows, masks), y, training) for rows, y, masks in batches)
+    descend(module, losses, training, steps=12)
 
     trained = unpack(fused.run_training(network, x, y, training, 5), network)
     for ours, theirs in zip(trained.weights + trained.biases, parameters(module), strict=True):
@@ -127,10 +135,11 @@ def test_adam_steps_with_decay_and_a_short_last_batch(sizes, activation, schedul
 @pytest.mark.parametrize("sizes", SHAPES, ids=str)
 def test_passes_and_their_losses(sizes, activation, passes):
     network, x, y = problem(sizes, activation, rows=3)
-    theirs = to_module(network)(torch.tensor(x), Replay(network, 9).passes(passes)).detach()
+    theirs = network.to_module()(torch.tensor(x), Replay(network, 9).passes(passes)).detach()
     ours = torch.tensor(fused.run_sampling(network, x, passes, 9).T.copy())
     np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=3e-6)
-    losses = [row_losses(outputs[0], torch.tensor(y), 0.05) for outputs in (ours, theirs)]
+    loss = loss_for(sizes)["likelihood"].loss
+    losses = [loss(outputs[0], torch.tensor(y), 0.05) for outputs in (ours, theirs)]
     np.testing.assert_allclose(*losses, rtol=1e-4, atol=1e-5)
 
 
@@ -139,7 +148,7 @@ def test_passes_and_their_losses(sizes, activation, passes):
 @pytest.mark.parametrize("sizes", [(8, 50, 1), (1, 1, 1), (5, 7, 1), (63, 9, 1)], ids=str)
 def test_the_shallow_shortcut_changes_no_bit(sizes, activation, rows, passes, monkeypatch):
     network, x, _ = problem(sizes, activation, rows)
-    network = replace(network, input_dropout=0.5 / sizes[0])
+    network = replace(network, rates=(0.5 / sizes[0], 0.3))
     assert fused.shortcut_pays(network, rows, passes)
     short = fused.run_sampling(network, x, passes, 9)
     monkeypatch.setattr(fused, "shortcut_pays", lambda *_: False)
@@ -161,7 +170,7 @@ def test_masks_drop_at_the_rate_and_independently(rate):
     units, passes = 8, 400_000
     weights = np.zeros((1, units), np.float32), 2 ** np.arange(units, dtype=np.float32)[:, None]
     biases = np.full(units, 1 - rate, np.float32), np.zeros(1, np.float32)
-    network = Network(weights, biases, "relu", rate, 0.0)
+    network = Perceptron(weights, biases, "relu", (0.0, rate))
     outputs = fused.run_sampling(network, np.zeros((1, 1), np.float32), passes, 0)[0, 0]
 
     counts = np.bincount(np.rint(outputs).astype(int), minlength=2**units)

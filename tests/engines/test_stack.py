@@ -11,12 +11,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from mcd.engines import graphs, stack, stacked_engine
-from mcd.engines.interface import Network, Training, initial_parameters
+from mcd.engines.interface import Training
 from mcd.engines.lockstep import together
-from mcd.engines.network import ACTIVATIONS
 from mcd.engines.stack import Job, Stack
 from mcd.engines.stacked_engine import StackedEngine
-from mcd.engines.torch_engine import descend, to_module
+from mcd.engines.torch_engine import descend, mean_loss
+from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
+from mcd.parts.networks import Perceptron
+from mcd.parts.perceptron_module import ACTIVATIONS
 
 SHAPES = [(5, 9, 1), (1, 1, 1), (4, 7, 2), (3, 6, 5, 8)]
 TRAINING = Training(epochs=5, batch_size=16, learning_rate=0.01, schedule="cosine", weight_decay=0)
@@ -29,11 +31,13 @@ def job(seed, sizes=(5, 9, 1), activation="tanh", rows=37, training=TRAINING):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(rows, sizes[0])).astype(np.float32)
     y = (np.sin(x[:, 0]) + rng.normal(0, 0.3, rows)).astype(np.float32)
-    weights, biases = initial_parameters(sizes, seed)
-    biases = tuple(rng.normal(0, 0.3, bias.shape).astype(np.float32) for bias in biases)
-    dropout, input_dropout, noise_floor, weight_decay = rng.uniform(0, 0.3, 4).tolist()
-    start = Network(weights, biases, activation, dropout, input_dropout, noise_floor)
-    return Job(start, x, y, replace(training, weight_decay=weight_decay / 10), seed)
+    start = Perceptron.start(sizes, activation, (), seed)
+    biases = tuple(rng.normal(0, 0.3, bias.shape).astype(np.float32) for bias in start.biases)
+    dropout, input_dropout, floor, decay = rng.uniform(0, 0.3, 4).tolist()
+    start = replace(start, biases=biases, rates=(input_dropout, *[dropout] * (len(sizes) - 2)))
+    likelihood = ConstantNoise() if sizes[-1] == 1 else GaussianMixture((sizes[-1] + 1) // 3)
+    training = replace(training, weight_decay=decay / 10, likelihood=likelihood, noise_floor=floor)
+    return Job(start, x, y, training, seed)
 
 
 def numbers(network):
@@ -56,8 +60,9 @@ def assert_trains_as_descend(jobs):
             )
             for step, rows in enumerate(source.batches())
         ]
-        module = to_module(one.start)
-        descend(module, batches, one.training, len(batches), one.start.noise_floor)
+        module = one.start.to_module()
+        losses = (mean_loss(module(x, masks), y, one.training) for x, y, masks in batches)
+        descend(module, losses, one.training, len(batches))
         theirs = torch.nn.utils.parameters_to_vector([*module.weights, *module.biases])
         np.testing.assert_allclose(numbers(ours), theirs.detach(), atol=1e-5)
 
@@ -86,7 +91,7 @@ def test_each_epoch_is_a_fresh_and_even_shuffle():
 
 
 def test_masks_drop_at_each_networks_rates_and_independently():
-    jobs = [job(1), replace(job(2), start=replace(job(2).start, dropout=0.5, input_dropout=0))]
+    jobs = [job(1), replace(job(2), start=replace(job(2).start, rates=(0, 0.5)))]
     source = Stack(jobs, "cpu")
     masks = np.array([torch.cat(source.masks(step, 16), dim=2) for step in range(2000)])
     for index, one in enumerate(jobs):

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcd.errorbars.fit import fit_model, plan_fit
+from mcd.errorbars.fit import choose_method, fit_model, plan_fit
 from mcd.errorbars.modelfile import save_model
-from mcd.errorbars.recipe import quick_recipe
 from mcd.tables.examples import make_examples
 from mcd.tables.options import ColumnOptions
 from mcd.tables.table import read_table
@@ -49,7 +48,7 @@ def piles():
 
 @pytest.fixture(scope="session")
 def fitted(plan, piles):
-    return fit_model(plan(piles), quick_recipe())
+    return fit_model(plan(piles), choose_method("errorbars-quick"))
 
 
 @pytest.fixture

@@ -5,9 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcd.errorbars.fit import fit_model
+from mcd.errorbars.arrays import to_arrays
+from mcd.errorbars.fit import choose_method, fit_model
 from mcd.errorbars.predict import predict_table
-from mcd.errorbars.recipe import quick_recipe, recipe
+
+
+def recipe(trials=16, steps=6000, members=5, **keys):
+    sizes = {"search.trials": trials, "train.base_steps": steps, "model.members": members}
+    return choose_method("errorbars", sizes | keys)
+
+
+def quick_recipe():
+    return choose_method("errorbars-quick")
 
 
 def test_intervals_cover_fresh_rows_and_widen_with_the_noise(plan, table_of):
@@ -37,9 +46,8 @@ def test_dropout_does_not_drown_the_noise_of_nearly_exact_data(plan):
     rng = np.random.default_rng(0)
     a, b = rng.uniform(-2, 2, (2, 1000))
     frame = pd.DataFrame({"a": a, "b": b, "load": rng.normal(2 * a + b, 0.002)})
-    settings = recipe(members=2)
-    lowest = replace(settings.model, dropout=1e-4, weight_decay=1e-8)
-    checks = fit_model(plan(frame), replace(settings, model=lowest)).checks
+    lowest = {"search.space.dropout": [1e-4, 2e-4], "model.weight_decay": 1e-8}
+    checks = fit_model(plan(frame), recipe(trials=2, members=2, **lowest)).checks
     assert 0.001 < checks["noise_std"].median() <= checks["std"].median() < 0.004
 
 
@@ -53,7 +61,7 @@ def test_held_out_rows_steer_nothing_that_comes_before_them(plan, piles, part):
     changed = replace(job, examples=replace(job.examples, y=y, inputs=inputs))
     before, after = (fit_model(one, settings).model for one in (job, changed))
     assert before.description == after.description
-    np.testing.assert_equal(before.network.to_arrays(), after.network.to_arrays())
+    np.testing.assert_equal(to_arrays(before.network), to_arrays(after.network))
     same_calibration = np.array_equal(before.calibration.scores, after.calibration.scores)
     assert same_calibration == (part == "checking")
 

@@ -28,7 +28,7 @@ def test_yearly_amplitude_ignores_phase_and_drift():
 
 def test_score_by_hand():
     y = np.sin(2 * np.pi * np.arange(100) * 14 / 365.25)
-    half = co2.Prediction(y / 2, np.repeat([0.3, 0.0], [75, 25]))
+    half = co2.Forecast(y / 2, np.repeat([0.3, 0.0], [75, 25]))
     expected = {"RMSE": np.sqrt(np.mean(y**2)) / 2, "share of cycle": 0.5, "in band": 0.75}
     assert co2.score(half, y, slice(100)) == pytest.approx(expected)
-    assert np.isnan(co2.score(co2.Prediction(y, y * np.nan), y, slice(100))["in band"])
+    assert np.isnan(co2.score(co2.Forecast(y, y * np.nan), y, slice(100))["in band"])

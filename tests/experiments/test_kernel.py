@@ -7,8 +7,8 @@ from scipy.special import erf
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import DotProduct
 
-from mcd.engines.network import DropoutNetwork
 from mcd.experiments import kernel
+from mcd.parts.perceptron_module import DropoutNetwork
 
 
 @pytest.mark.parametrize(

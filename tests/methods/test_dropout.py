@@ -7,23 +7,20 @@ import pytest
 import torch
 
 from mcd import InputError
-from mcd.engines.torch_engine import row_losses
-from mcd.methods.contract import predict_and_score
+from mcd.contract import predict_and_score
+from mcd.errorbars.arrays import from_arrays, to_arrays
 from mcd.methods.dropout import MCDropout
-from mcd.methods.fitted import FittedDropout
-from mcd.methods.noise import grade_floor
 from mcd.methods.prior import complete_prior
 from mcd.metrics import summarise
-from mcd.schema import parse
-from mcd.settings import DropoutSettings
+from mcd.parts.likelihoods import ConstantNoise, GaussianMixture, grade_floor
 
 FIXED = {"dropout": 0.05, "input_dropout": 0.0, "weight_decay": 1e-5}
 
 
-def method(model=FIXED, steps=600, search=(), **settings):
+def method(model=FIXED, steps=600, search=(), threads=1, **settings):
     search = {"trials": 6, "initial_trials": 4, "samples": 64, "folds": 2, **dict(search)}
     values = {"model": model, "train": {"base_steps": steps}, "search": search, "samples": 300}
-    return MCDropout(parse(DropoutSettings, values | settings))
+    return MCDropout(values | settings, threads)
 
 
 def table(rows, seed=0, noise=lambda x: 0.3):
@@ -47,10 +44,12 @@ def test_the_identity_by_hand():
 
 
 def test_losses_by_hand():
-    assert row_losses(torch.tensor([[1.0]]), torch.tensor([3.0]), 0).item() == 4
+    assert ConstantNoise().loss(torch.tensor([[1.0]]), torch.tensor([3.0]), 0).item() == 4
     # A raw deviation of 1 is a deviation of 2, which also weights the row.
-    loss = row_losses(torch.tensor([[1.0, 1.0]]), torch.tensor([3.0]), 0).item()
+    loss = GaussianMixture().loss(torch.tensor([[1.0, 1.0]]), torch.tensor([3.0]), 0).item()
     assert loss == pytest.approx(2 * (math.log(2) + 0.5))
+    plain = GaussianMixture(beta=0).loss(torch.tensor([[1.0, 1.0]]), torch.tensor([3.0]), 0)
+    assert plain.item() == pytest.approx(math.log(2) + 0.5)
 
 
 def test_fixed_settings_run_no_trial_and_add_one_over_tau():
@@ -121,7 +120,7 @@ def test_a_row_predicts_the_same_alone(fitted, engine):
 
 def test_passes_still_differ_after_storing(fitted):
     x, _ = table(5)
-    restored = FittedDropout.from_arrays(fitted.to_arrays()).predict(x)
+    restored = from_arrays(to_arrays(fitted)).predict(x)
     np.testing.assert_array_equal(restored.means, fitted.predict(x).means)
     assert (restored.model_variance > 1e-4).all()
 
@@ -130,7 +129,9 @@ def test_weight_averaging_ignores_the_seed_and_is_torchs_plain_forward(fitted):
     x, _ = table(5)
     averaged = fitted.predict_weight_averaged(x)
     np.testing.assert_array_equal(replace(fitted, seed=99).predict_weight_averaged(x), averaged)
-    outputs = fitted.torch_modules()[0](torch.tensor(fitted.inputs.apply(x))).detach().numpy()
+    outputs = (
+        fitted.networks[0].to_module()(torch.tensor(fitted.encoding.apply(x))).detach().numpy()
+    )
     np.testing.assert_allclose(fitted.target.undo(outputs[:, 0]), averaged, rtol=1e-6)
 
 
@@ -148,8 +149,8 @@ def test_memory_is_flat_in_the_passes(fitted):
 
 def test_threads_change_nothing():
     x, y = table(80)
-    one = method({**FIXED, "members": 3}, 100)
-    means = [model.fit(x, y, 0).predict(x).means for model in (one, MCDropout(one.settings, 2))]
+    models = (method({**FIXED, "members": 3}, 100, threads=threads) for threads in (1, 2))
+    means = [model.fit(x, y, 0).predict(x).means for model in models]
     np.testing.assert_array_equal(*means)
 
 
@@ -168,7 +169,7 @@ def test_auto_falls_to_torch_where_fused_does_not_apply():
 def test_cuda_without_a_gpu_is_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(InputError, match="no CUDA GPU"):
-        method(device="cuda")
+        method(device="cuda").fit(*table(9), seed=0)
 
 
 def test_a_mixture_output_finds_two_modes():

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from mcd import Mixture
-from mcd.methods.noise import NoiseProfile
-from mcd.methods.scaling import Scaling
-from mcd.methods.search import on_edge, search_gp, search_grid
+from mcd.parts.scaling import Scaling
+from mcd.search.noise import NoiseProfile
+from mcd.search.space import Choice, Range, on_edge
+from mcd.search.strategies import search_gp, search_grid
 
 
 def bowl(point):
@@ -21,20 +22,25 @@ def test_the_gp_finds_the_top_past_diverged_trials():
         tried.append(bowl(point))
         return tried[-1]
 
-    best = search_gp(objective, {"a": (1e-5, 100)}, trials=14, initial_trials=6, seed=0)
+    best = search_gp(objective, {"a": Range(1e-5, 100)}, trials=14, initial_trials=6, seed=0)
     assert len(tried) == 14
     assert None in tried
     assert best["a"] == pytest.approx(0.01, rel=0.5)
 
 
 def test_a_search_of_nothing_but_divergence_has_no_winner():
-    assert search_gp(bowl, {"a": (2, 100)}, trials=4, initial_trials=2, seed=0) is None
-    assert search_grid(bowl, {"a": [2, 3]}) is None
-    assert search_grid(bowl, {"a": [2, 0.1, 0.02]}) == {"a": 0.02}
+    assert search_gp(bowl, {"a": Range(2.0, 100.0)}, trials=4, initial_trials=2, seed=0) is None
+    assert search_grid(bowl, {"a": Choice([2, 3])}) is None
+    assert search_grid(bowl, {"a": Choice([2, 0.1, 0.02])}) == {"a": 0.02}
 
 
 def test_edges():
-    ranges = {"low": (1e-4, 1), "middle": (1e-4, 1), "high": [1, 2, 3], "only": [5]}
+    ranges = {
+        "low": Range(1e-4, 1),
+        "middle": Range(1e-4, 1),
+        "high": Choice([1, 2, 3]),
+        "only": Choice([5]),
+    }
     assert on_edge({"low": 1.1e-4, "middle": 0.01, "high": 3, "only": 5}, ranges) == ["low", "high"]
 
 

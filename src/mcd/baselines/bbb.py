@@ -1,26 +1,24 @@
 """Bayes by Backprop as a method: tune, refit on all the rows, and predict by drawing weights."""
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
-from mcd.baselines.variational import Candidate, Stack, train_stack
-from mcd.datasets.splits import Rows, fitting_count
-from mcd.errors import InputError
-from mcd.methods.contract import FitSummary, predict_in_chunks
-from mcd.methods.noise import NoiseProfile
-from mcd.methods.scaling import Scaling
-from mcd.methods.search import on_edge
-from mcd.methods.tuning import diverged
-from mcd.predictive import Array, Mixture
+from mcd.baselines.variational import Candidate, GaussianNetworks, train_networks
+from mcd.engines.interface import Training
+from mcd.engines.lockstep import gathered, together
+from mcd.errors import Diverged
+from mcd.parts.scaling import Scaling
+from mcd.predictive import Array, Floats, Mixture
 from mcd.schema import checked, parse
+from mcd.search.space import Choice, Point
+from mcd.search.tuner import Stage, Trainer, Tuner
 from mcd.settings import Passes, Positive, SearchSettings, TrainSettings
 
-_SEARCH = SearchSettings()  # the validation passes and the noise's folds are MC dropout's
+_SEARCH = SearchSettings(strategy="grid")  # the validation passes and the folds are MC dropout's
 
 Grid = Annotated[tuple[Positive, ...], Field(min_length=1, max_length=20)]
 
@@ -37,19 +35,21 @@ class BBBSettings:
 
 
 @dataclass(frozen=True, eq=False)
-class _Fitted:
-    network: Stack  # of one
+class FittedBBB:
+    parameters: Floats  # of one of the `GaussianNetworks`
+    width: int
     inputs: Scaling
     target: Scaling
+    samples: int
     seed: int
-    samples: int = _SEARCH.samples
-    noise_scale: float = 1.0  # the standardised noise deviation
+    noise_scale: float = 1.0  # the noise's standard deviation, for the standardised target
 
     def predict(self, x: Array) -> Mixture:
+        network = GaussianNetworks(self.parameters, self.width)
         with np.errstate(all="ignore"):
-            outputs = self.network.sample(self.inputs.apply(x), self.samples, self.seed)
+            outputs = network.sample(self.inputs.apply(x), self.samples, self.seed)
         if not np.isfinite(outputs).all():
-            raise diverged("training")
+            raise Diverged.of("training")
         return Mixture(self.target.undo(outputs), self.noise_scale * self.target.scale)
 
 
@@ -58,53 +58,44 @@ class BayesByBackprop:
         self.settings = parse(BBBSettings, settings)
 
     def fit(self, x: Array, y: Array, seed: int) -> None:
-        """The last fifth of the rows validates the search."""
-        if len(y) < 2:
-            raise InputError("a fit needs at least two rows: one to train on and one to validate.")
-        grid = {"prior_std": self.settings.prior_stds, "kl_weight": self.settings.kl_weights}
-        points = [dict(zip(grid, pair, strict=True)) for pair in itertools.product(*grid.values())]
-        (fitting, validation), *other_folds = _folds(len(y))
-
-        def held_out(fitted: _Fitted, rows: Rows) -> Iterator[tuple[Mixture, Array]]:
-            return ((found, y[rows[part]]) for part, found in predict_in_chunks(fitted, x[rows]))
-
-        tried = self._train(x, y, [Candidate(fitting, **point) for point in points], seed)
-        profiles = (NoiseProfile(held_out(fitted, validation)) for fitted in tried)
-        scores = [profile.log_likelihood(profile.best_scale()) for profile in profiles]
-        best = int(np.argmax(scores))
-
-        # The noise is refitted on held-out rows, whose networks train beside the final one.
-        row_sets = [np.arange(len(y)), *(rows for rows, _ in other_folds)]
-        final, *others = self._train(x, y, [Candidate(s, **points[best]) for s in row_sets], seed)
-        chunks = [held_out(tried[best], validation)]
-        chunks += [held_out(fit, rows) for fit, (_, rows) in zip(others, other_folds, strict=True)]
-        noise_scale = NoiseProfile(itertools.chain(*chunks)).best_scale()
-
-        self._fitted = replace(final, samples=self.settings.samples, noise_scale=noise_scale)
-        tau = float((noise_scale * final.target.scale) ** -2)
-        if points[best]["kl_weight"] == 1:  # the bound itself: no wider grid lies beyond it
-            del grid["kl_weight"]
-        self.summary = FitSummary(
-            chosen=points[best] | {"tau": tau, "parameters": 2 * final.network.means.size},
-            trials=[{**point, "ll": ll} for point, ll in zip(points, scores, strict=True)],
-            on_edge=on_edge(points[best], grid),
-        )
+        """x is [rows, inputs] and y is [rows], shuffled. The last fifth validates the search."""
+        settings = self.settings
+        grid = {"prior_std": Choice(settings.prior_stds), "kl_weight": Choice(settings.kl_weights)}
+        tuner = Tuner(_Trainer(settings, seed, x.nbytes), grid, _SEARCH, x, y, seed)
+        self.fitted, summary = tuner.refit(tuner.choose())
+        if summary.chosen["kl_weight"] == 1:  # the bound itself: no wider grid lies beyond it
+            summary = replace(summary, on_edge=[k for k in summary.on_edge if k != "kl_weight"])
+        parameters = {"parameters": self.fitted.parameters.size - 1}  # all but the noise
+        self.summary = replace(summary, chosen=summary.chosen | parameters)
 
     def predict(self, x: Array) -> Mixture:
-        return self._fitted.predict(x)
+        return self.fitted.predict(x)
 
-    def _train(
-        self, x: Array, y: Array, candidates: Sequence[Candidate], seed: int
-    ) -> list[_Fitted]:
+
+@dataclass(frozen=True)
+class _Trainer(Trainer[FittedBBB]):
+    settings: BBBSettings
+    seed: int
+    nbytes: int
+    least_noise_scale = 0.0
+
+    def train(self, x: Array, y: Array, point: Any, stage: Stage) -> FittedBBB:
         inputs, target = Scaling.of(x), Scaling.of(y)
-        width, train = self.settings.width, self.settings.train
+        network = gathered(self._train_all, Candidate(inputs.apply(x), target.apply(y), **point))
+        samples = self.settings.samples if stage == "final" else _SEARCH.samples
+        return FittedBBB(network.parameters, network.width, inputs, target, samples, self.seed + 1)
+
+    def describe(self, point: Point, rows: int, fitted: FittedBBB | None) -> Point:
+        if not fitted:
+            return point
+        return point | {"tau": float((fitted.noise_scale * fitted.target.scale) ** -2)}
+
+    def map(self, fit: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """Side by side, since NumPy trains many small networks for little more than one."""
+        return together(fit, items, self.nbytes)
+
+    def _train_all(self, candidates: list[Candidate]) -> list[GaussianNetworks]:
+        training = Training.of(self.settings.train, len(candidates[0].y))
         with np.errstate(all="ignore"):  # predicting reports a divergence
-            stack = train_stack(inputs.apply(x), target.apply(y), candidates, width, train, seed)
-        return [_Fitted(stack[index], inputs, target, seed + 1) for index in range(len(candidates))]
-
-
-def _folds(rows: int) -> list[tuple[Rows, Rows]]:
-    """Each fold's fitting and held-out rows. The first holds out the last fifth."""
-    cut, folds = fitting_count(rows), _SEARCH.folds if rows < _SEARCH.folds_below else 1
-    orders = (np.roll(np.arange(rows), fold * (rows - cut)) for fold in range(folds))
-    return [(order[:cut], order[cut:]) for order in orders]
+            networks = train_networks(candidates, self.settings.width, training, self.seed)
+        return [networks[index] for index in range(len(candidates))]

@@ -24,12 +24,15 @@ _MOST_EVALUATIONS = 100
 _TOLERANCE = 1e-4  # about the gain in nats per row at which the climb stops
 
 
+def first_kernel(inputs: int) -> Sum:
+    """Rows lie about sqrt(inputs) apart, so this start is smooth at any number of inputs."""
+    matern = Matern(np.full(inputs, math.sqrt(inputs)), _LENGTHSCALES, nu=2.5)
+    return ConstantKernel(1.0, SIGNAL_VARIANCES) * matern + WhiteKernel(0.1, NOISE_VARIANCES)
+
+
 def fit_kernel(x: Array, y: Array) -> Sum:
     """x is [rows, inputs] and y is [rows], both standardised. Each input has a length-scale."""
-    # Rows lie about sqrt(inputs) apart, so this start is smooth at any number of inputs.
-    lengthscales = np.full(x.shape[1], math.sqrt(x.shape[1]))
-    signal = ConstantKernel(1.0, SIGNAL_VARIANCES) * Matern(lengthscales, _LENGTHSCALES, nu=2.5)
-    return _climb(signal + WhiteKernel(0.1, NOISE_VARIANCES), x, y, [np.arange(len(y))])
+    return _climb(first_kernel(x.shape[1]), x, y, [np.arange(len(y))])
 
 
 def fit_kernel_in_blocks(x: Array, y: Array, block_rows: int) -> Sum:

@@ -1,26 +1,39 @@
 """Bayesian ridge regression: the floor that any network should clear."""
 
+from dataclasses import dataclass
+
+import numpy as np
 from sklearn.linear_model import BayesianRidge
 
-from mcd.methods.contract import FitSummary
-from mcd.methods.scaling import Scaling
+from mcd.contract import FitSummary
+from mcd.parts.scaling import Scaling
 from mcd.predictive import Array, Mixture
+
+
+@dataclass(frozen=True, eq=False)
+class FittedLine:
+    """A Gaussian posterior over the slopes. Standardised rows need no intercept."""
+
+    inputs: Scaling
+    target: Scaling
+    slopes: Array  # [inputs]
+    covariance: Array  # [inputs, inputs]
+    noise_variance: float
+
+    def predict(self, x: Array) -> Mixture:
+        z = self.inputs.apply(x).astype(float)
+        std = np.sqrt(np.vecdot(z @ self.covariance, z) + self.noise_variance)
+        return Mixture(self.target.undo(z @ self.slopes), std * self.target.scale)
 
 
 class BayesianLinear:
     def fit(self, x: Array, y: Array, seed: int) -> None:
         """The precisions of the weights and of the noise maximise the evidence."""
-        self._inputs, self._target = Scaling.of(x), Scaling.of(y)
-        self._ridge = BayesianRidge().fit(
-            self._inputs.apply(x).astype(float), self._target.apply(y).astype(float)
-        )
-        self.summary = FitSummary(
-            chosen={
-                "tau": float(self._ridge.alpha_ / self._target.scale**2),
-                "prior_std": float(self._ridge.lambda_**-0.5),
-            }
-        )
+        inputs, target = Scaling.of(x), Scaling.of(y)
+        ridge = BayesianRidge().fit(inputs.apply(x).astype(float), target.apply(y).astype(float))
+        self.fitted = FittedLine(inputs, target, ridge.coef_, ridge.sigma_, 1 / ridge.alpha_)
+        tau, prior_std = float(ridge.alpha_ / target.scale**2), float(ridge.lambda_**-0.5)
+        self.summary = FitSummary(chosen={"tau": tau, "prior_std": prior_std})
 
     def predict(self, x: Array) -> Mixture:
-        mean, std = self._ridge.predict(self._inputs.apply(x).astype(float), return_std=True)
-        return Mixture(self._target.undo(mean), std * self._target.scale)
+        return self.fitted.predict(x)

@@ -5,7 +5,8 @@ from typing import TypeVar, cast
 import numpy as np
 from numba import njit
 
-from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Floats
+from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON
+from mcd.predictive import Floats
 
 Function = TypeVar("Function")
 
@@ -17,7 +18,7 @@ def _compiled(function: Function) -> Function:
 
 
 @_compiled
-def there_and_back(
+def forward_and_backward(
     centres: Floats,
     variances: Floats,
     draws: Floats,

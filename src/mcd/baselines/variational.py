@@ -4,18 +4,17 @@ At this size autograd's overhead is most of a step, so the gradient is written o
 it to torch's.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.utils import gen_batches
 
-from mcd.baselines.loops import adam_step, there_and_back
+from mcd.baselines.loops import adam_step, forward_and_backward
 from mcd.datasets.splits import Rows
-from mcd.engines.interface import Floats, initial_parameters
-from mcd.methods.trainer import epochs_for
-from mcd.settings import TrainSettings
+from mcd.engines.interface import Training
+from mcd.parts.networks import Perceptron
+from mcd.predictive import Floats
 
 _START_LOG_STD = -5.0  # nearly a plain network, so that the means learn before the noise grows
 _START_LOG_NOISE = -1.0
@@ -25,14 +24,15 @@ _POOL = 2**20
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """What one network of a stack is trained on, and for."""
+    """What one network is trained on, and for."""
 
-    rows: Rows
+    x: Floats  # [rows, inputs]
+    y: Floats  # [rows]
     prior_std: float
     kl_weight: float
 
 
-class Stack:
+class GaussianNetworks:
     """Networks with one hidden layer of ReLU units, on standardised inputs and targets.
 
     A network is a row of `parameters`: its weights' means, their log deviations, and the log of
@@ -45,18 +45,19 @@ class Stack:
         self.log_noise = parameters[:, -1:]
 
     @classmethod
-    def start(cls, networks: int, inputs: int, width: int, seed: int) -> "Stack":
+    def start(cls, networks: int, inputs: int, width: int, seed: int) -> "GaussianNetworks":
         """All start alike, so that their scores differ by their settings alone."""
-        weights, biases = initial_parameters((inputs, width, 1), seed)
+        plain = Perceptron.start((inputs, width, 1), "relu", (0.0, 0.0), seed)
+        weights, biases = plain.weights, plain.biases
         means = np.concatenate([weights[0], biases[0], weights[1], biases[1]], axis=None)
         network = np.r_[means, np.full_like(means, _START_LOG_STD), _START_LOG_NOISE]
         return cls(np.tile(network.astype(np.float32), (networks, 1)), width)
 
-    def __getitem__(self, network: int) -> "Stack":
-        return Stack(self.parameters[network : network + 1], self.width)
+    def __getitem__(self, network: int) -> "GaussianNetworks":
+        return GaussianNetworks(self.parameters[network : network + 1], self.width)
 
     def sample(self, x: Floats, passes: int, seed: int) -> Floats:
-        """[rows, inputs] -> [rows, passes], for a stack of one. A pass is one draw of weights."""
+        """[rows, inputs] -> [rows, passes], for one network. A pass is one draw of weights."""
         rng, stds, x = np.random.default_rng(seed), np.exp(self.log_stds), _with_ones(x)
         outputs = np.empty((len(x), passes), np.float32)
         for some in gen_batches(passes, max(1, _BLOCK // (sum(x.shape) * self.width))):
@@ -83,7 +84,7 @@ class Stack:
             bias - y,
         )
         # The copies are contiguous for any number of networks, so one compilation serves all.
-        by_output, activity = there_and_back(
+        by_output, activity = forward_and_backward(
             centres, spreads, draws, output_means.copy(), output_variances.copy(), errors
         )
         by_means = _flat(x.mT @ centres.mT, by_output, errors.sum(axis=1))
@@ -105,41 +106,37 @@ class Stack:
         return flat[:, :cut].reshape(len(flat), -1, self.width), flat[:, cut:-1], flat[:, -1:]
 
 
-def train_stack(
-    x: Floats,
-    y: Floats,
-    candidates: Sequence[Candidate],
-    width: int,
-    train: TrainSettings,
-    seed: int,
-) -> Stack:
-    """Adam on misfit + kl_weight * divergence / rows: at a weight of 1, the negative ELBO."""
-    stack, x = Stack.start(len(candidates), x.shape[1], width, seed), _with_ones(x)
+def train_networks(
+    candidates: Sequence[Candidate], width: int, training: Training, seed: int
+) -> GaussianNetworks:
+    """Adam on misfit + kl_weight * divergence / rows: at a weight of 1, the negative ELBO.
+
+    The candidates' tables must have one shape.
+    """
+    rows, inputs = candidates[0].x.shape
+    networks = GaussianNetworks.start(len(candidates), inputs, width, seed)
     prior_stds = np.array([[each.prior_std] for each in candidates], np.float32)
-    kl_factors = np.array([[each.kl_weight / len(each.rows)] for each in candidates], np.float32)
-    size = min(train.batch_size, len(y))
-    steps = epochs_for(train, len(y)) * math.ceil(len(y) / size)
-    row_sets = [each.rows for each in candidates]
-    if all(rows is row_sets[0] for rows in row_sets):  # then one batch broadcasts to them all
-        del row_sets[1:]
-    batches = zip(*(_batches(rows, size, seed) for rows in row_sets), strict=True)
-    draws = _draws(width, size, seed)
-    parameters = stack.parameters.ravel()  # a view
+    kl_factors = np.array([[each.kl_weight / rows] for each in candidates], np.float32)
+    x, y = np.array([_with_ones(c.x) for c in candidates]), np.array([c.y for c in candidates])
+    if (x == x[0]).all():  # as in a search, where one batch then broadcasts to all the networks
+        x = x[:1]
+    size, steps = min(training.batch_size, rows), training.steps(rows)
+    batches, draws = _batches(rows, size, seed), _draws(width, size, seed)
+    parameters = networks.parameters.ravel()  # a view
     momentum, power = np.zeros_like(parameters), np.zeros_like(parameters)
 
     for step in range(steps):
-        rows = np.array(next(batches))
-        gradient = stack.misfit_gradient(x.take(rows, axis=0), y[rows], next(draws))
-        gradient += kl_factors * stack.divergence_gradient(prior_stds)
-        decay = (1 + math.cos(math.pi * step / steps)) / 2 if train.schedule == "cosine" else 1
-        rate = train.learning_rate * decay
+        batch = next(batches)
+        gradient = networks.misfit_gradient(x.take(batch, 1), y.take(batch, 1), next(draws))
+        gradient += kl_factors * networks.divergence_gradient(prior_stds)
+        rate = training.learning_rate_at(step / steps)
         adam_step(parameters, gradient.ravel(), momentum, power, rate, step + 1)
-    return stack
+    return networks
 
 
-def _batches(rows: Rows, size: int, seed: int) -> Iterator[Rows]:
+def _batches(rows: int, size: int, seed: int) -> Iterator[Rows]:
     """Without end, and all full: an epoch's last batch runs on into the next shuffle."""
-    rng, waiting = np.random.default_rng([seed, 1]), rows[:0]
+    rng, waiting = np.random.default_rng([seed, 1]), np.arange(0)
     while True:
         while len(waiting) < size:
             waiting = np.concatenate([waiting, rng.permutation(rows)])

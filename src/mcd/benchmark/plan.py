@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from mcd import __version__
-from mcd.benchmark.records import Run
+from mcd.benchmark.records import PUBLISHED_PROTOCOLS, Run
 from mcd.benchmark.sources import code_hash
+from mcd.contract import Method
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import DatasetSettings
+from mcd.engines.interface import Training
 from mcd.errors import InputError
-from mcd.methods.contract import Method
-from mcd.methods.trainer import epochs_for
 from mcd.schema import flatten
 from mcd.settings import TrainSettings
 
@@ -36,6 +36,7 @@ class Plan:
     build: Callable[[], Method]
     config: dict[str, Any]  # every resolved setting that can change a result, and the seed
     own_config: dict[str, Any]  # the same, as the protocol alone would have it
+    notes: tuple[str, ...] = ()  # for the user, before the run begins
 
     def __post_init__(self) -> None:
         if max(self.splits or [0]) >= self.dataset.splits:
@@ -56,17 +57,8 @@ class Plan:
             key: value for key, value in ours.items() if key != "source" and value != own.get(key)
         }
 
-    @property
-    def is_published(self) -> bool:
-        return self.protocol.startswith("paper")
-
-    @property
-    def uses_published_tau(self) -> bool:
-        is_fixed = self.is_published and flatten(self.own_config).get("model.tau") is not None
-        return is_fixed and "model.tau" not in self.changes
-
     def identify(self, dataset: Dataset) -> Run:
-        departs = self.is_published and bool(self.changes.keys() - _NEUTRAL)
+        departs = self.protocol in PUBLISHED_PROTOCOLS and bool(self.changes.keys() - _NEUTRAL)
         config = _as_stored(self.config)
         return Run(
             dataset=dataset.name,
@@ -84,18 +76,24 @@ class Plan:
 
     def _is_shortened(self, dataset: Dataset) -> bool:
         # A baseline takes the same budgets, as its arguments.
-        ours, theirs = (config.get("method", config) for config in (self.config, self.own_config))
-        own = flatten(theirs)
-        changes = {key.removeprefix("method."): value for key, value in self.changes.items()}
-        if any(changes[key] < own[key] for key in _BUDGETS & changes.keys() & own.keys()):
+        ours, own = (
+            {key.removeprefix("method."): value for key, value in flatten(config).items()}
+            for config in (self.config, self.own_config)
+        )
+        changed = {key.removeprefix("method.") for key in self.changes} & own.keys()
+        if any(ours[key] < own[key] for key in _BUDGETS & changed):
             return True
-        if not changes.keys() & own.keys() & {"train.epochs", "train.base_steps"}:
+        if not changed & {"train.epochs", "train.base_steps"}:
             return False
         rows = len(dataset.split(0).train)
-        epochs, own_epochs = (
-            epochs_for(TrainSettings(**config["train"]), rows) for config in (ours, theirs)
-        )
-        return epochs < own_epochs
+        return _epochs(ours, rows) < _epochs(own, rows)
+
+
+def _epochs(settings: Mapping[str, Any], rows: int) -> int:
+    """A searched setting, which is null, counts as its default."""
+    given = {name: settings.get(f"train.{name}") for name in ("epochs", "base_steps", "batch_size")}
+    train = TrainSettings(**{name: value for name, value in given.items() if value})
+    return Training.of(train, rows).epochs
 
 
 def _as_stored(config: Mapping[str, Any]) -> dict[str, Any]:

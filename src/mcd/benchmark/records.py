@@ -13,9 +13,12 @@ from pydantic import Field
 from mcd.errors import InputError
 from mcd.files import write_text
 from mcd.schema import checked, parse
+from mcd.settings import Scalar
 
 FORMAT = 2
 PATTERN = "split-*.json"
+# The author's four tables, each with whether it takes its tau from his search over all splits.
+PUBLISHED_PROTOCOLS = {"paper": True, "paper-long": True, "paper-deep": True, "paper-grid": False}
 
 
 class DamagedRecord(InputError):
@@ -43,6 +46,10 @@ class Run:
         return str(self.config.get("score_on", "test"))
 
     @property
+    def uses_published_tau(self) -> bool:
+        return PUBLISHED_PROTOCOLS.get(self.protocol, False) and "model.tau" not in self.changes
+
+    @property
     def fingerprint(self) -> str:
         # Leaving out a `code` of None keeps the fingerprints of format 1.
         identity = {key: value for key, value in asdict(self).items() if value is not None}
@@ -61,12 +68,12 @@ class Record:
     training_rows: Annotated[int, Field(ge=1)] | None = None  # None in format 1
     scores: dict[str, float]
     engine: str | None = None
-    chosen: dict[str, float] = Field(default={})
+    chosen: dict[str, Scalar] = Field(default={})
     on_edge: list[str] = Field(default=[])
     seconds: dict[str, float] = Field(default={})
     cpu_seconds: float | None = None
     versions: dict[str, str] = Field(default={})
-    trials: list[dict[str, float | None]] = Field(default=[])
+    trials: list[dict[str, Scalar]] = Field(default=[])
     rows: dict[str, list[float]]  # `metrics.score_rows`, and `row`: its number in the dataset
 
     def __post_init__(self) -> None:

@@ -15,8 +15,10 @@ from mcd.benchmark.records import DamagedRecord, read_record
 from mcd.benchmark.tasks import Report, Task, describe
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import load_dataset
-from mcd.engines import EngineName, warm_up
-from mcd.errors import InputError
+from mcd.engines import warm_up
+from mcd.errors import InputError, explain
+from mcd.methods.dropout import MCDropout
+from mcd.plugins import targets
 
 log = logging.getLogger(__name__)
 
@@ -24,38 +26,42 @@ Executor = Callable[[Mapping[Task, Dataset], Report], None]
 
 
 @dataclass(frozen=True)
-class Result:
+class Progress:
+    """How far a sweep got."""
+
     records: list[Path]  # new and reused
-    failed: list[Task]
+    failed: dict[Task, str]  # each with the reason
     missing: list[str]  # datasets that could not be had
 
 
-def run_plans(plans: Sequence[Plan], execute: Executor) -> Result:
+def run_plans(plans: Sequence[Plan], execute: Executor) -> Progress:
     datasets, missing = _load(plans)
     tasks = list(datasets)
     pending = [task for task in tasks if not _is_finished(task)]
+    for task in {task.path.parent: task for task in pending}.values():
+        _try_own_parts(task, datasets[task])
     _announce(tasks, pending)
     for folder in {task.path.parent for task in pending}:
         _check_writable(folder)
-    for engine in _engines(pending):
-        warm_up(engine)
+    if any(task.run.config.get("engine") == "fused" for task in pending):
+        warm_up()
     todo = {task: datasets[task] for task in pending}
-    failed = _execute_with_progress(execute, todo, len(tasks)) if todo else []
+    failed = _execute_with_progress(execute, todo, len(tasks)) if todo else {}
     finished = [task for task in tasks if task.path.exists()]
     _warn_of_edges(finished)
-    return Result([task.path for task in finished], failed, missing)
+    return Progress([task.path for task in finished], failed, missing)
 
 
 def _execute_with_progress(
     execute: Executor, todo: Mapping[Task, Dataset], total: int
-) -> list[Task]:
+) -> dict[Task, str]:
     """Shows each failure as it happens, and returns the failed tasks."""
-    failed = []
+    failed = {}
 
     def report(task: Task, failure: str | None) -> None:
         if failure:
             log.error("%s failed: %s", task, failure)
-            failed.append(task)
+            failed[task] = failure
         bar.set_description(f"{task.run.dataset} {task.run.method}", refresh=False)
         bar.update()
 
@@ -102,14 +108,21 @@ def _is_finished(task: Task) -> bool:
     return True
 
 
-def _engines(tasks: Sequence[Task]) -> list[EngineName]:
-    return sorted({task.run.config["engine"] for task in tasks if "engine" in task.run.config})
+def _try_own_parts(task: Task, dataset: Dataset) -> None:
+    """A part that cannot work gets one message now, and not one for every split."""
+    if any(targets(task.run.config.get("model"))):
+        method, split = task.plan.build(), dataset.split(task.split)
+        assert isinstance(method, MCDropout)
+        try:
+            method.rehearse(dataset.inputs(split)[0], dataset.y[split.train])
+        except Exception as error:
+            raise InputError(explain(error)) from None
 
 
 def _announce(tasks: Sequence[Task], pending: Sequence[Task]) -> None:
-    if engines := _engines(tasks):
-        log.info("Engine: %s.", " and ".join(engines))
-    if any(task.plan.uses_published_tau for task in tasks):
+    for note in dict.fromkeys(note for task in tasks for note in task.plan.notes):
+        log.log(logging.WARNING if note.startswith("Warning") else logging.INFO, note)
+    if any(task.run.uses_published_tau for task in tasks):
         log.info(
             "The published tau comes from the author's search, which saw rows of other splits."
         )

@@ -1,14 +1,26 @@
 """Hashes of source code, so that no record is reused once the code that computed it is edited."""
 
+import ast
 import hashlib
-from collections.abc import Iterable
+import inspect
+import sys
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import mcd
+from mcd.errors import InputError, is_library
+from mcd.plugins import find_target, targets
 
 # Whatever is not listed counts, so a new package is covered from its first day.
 _CANNOT_CHANGE_A_RECORD = {"cli", "errorbars", "estimator.py", "exchange", "experiments", "report"}
+# Each of the user's modules that has been hashed: the spec of its import, and its text then.
+_as_imported: dict[str, tuple[object, bytes]] = {}
 
 
 @cache
@@ -21,6 +33,64 @@ def code_hash() -> str:
         for file in files
         if file.parts[0] not in _CANNOT_CHANGE_A_RECORD
     )
+
+
+def plugin_hash(config: Any) -> str:
+    """Of the modules that a config's targets name, and of the user's modules that those import."""
+    sources: dict[str, bytes] = {}
+    waiting = []
+    for target in targets(config):
+        module = inspect.getmodule(found := find_target(target))
+        if module and (file := getattr(module, "__file__", None)):
+            waiting.append((module.__name__, Path(file)))
+        elif module and module.__name__ == "__main__":
+            sources[target] = _definition_id(found)
+    while waiting:
+        name, file = waiting.pop()
+        if name not in sources and name.partition(".")[0] != "mcd":  # which `code_hash` covers
+            sources[name] = _read_unedited(name, file)
+            if file.suffix == ".py":
+                package = name if file.stem == "__init__" else name.rpartition(".")[0]
+                waiting += _users_files(_imports(sources[name], package))
+    return _digest(sources.items())
+
+
+@cache
+def _definition_id(_: object) -> bytes:
+    """A class in a notebook has no file, so each running of its cell counts as an edit."""
+    return uuid.uuid4().bytes
+
+
+def _read_unedited(name: str, file: Path) -> bytes:
+    """In a notebook, a file may be edited while Python still runs the text that it imported."""
+    source = file.read_bytes()
+    if spec := getattr(sys.modules.get(name), "__spec__", None):
+        imported, text = _as_imported.get(name, (None, b""))
+        if imported is spec and text != source:
+            raise InputError(
+                f"{file} was edited after it was imported. Restart Python, or reload it with "
+                f"importlib.reload(sys.modules['{name}'])."
+            )
+        _as_imported[name] = spec, source
+    return source
+
+
+def _imports(source: bytes, package: str) -> Iterator[str]:
+    """Read from the text, which also finds an import inside a function that has not run."""
+    with suppress(SyntaxError, ImportError):
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
+
+
+def _users_files(modules: Iterable[str]) -> Iterator[tuple[str, Path]]:
+    folders = [folder for folder in sys.path if not is_library(folder)]
+    for name, folder, ending in product(modules, folders, (".py", "/__init__.py")):
+        if (file := Path(folder, name.replace(".", "/") + ending)).is_file():
+            yield name, file
 
 
 def _digest(sources: Iterable[tuple[str, bytes]]) -> str:

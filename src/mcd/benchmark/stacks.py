@@ -7,9 +7,9 @@ from itertools import groupby
 
 from mcd.benchmark.tasks import Report, Task, one_thread, perform
 from mcd.datasets.dataset import Dataset
-from mcd.engines import fit_bytes
+from mcd.engines import weight_bytes
 from mcd.engines.lockstep import together
-from mcd.settings import ModelSettings
+from mcd.methods.dropout import MCDropout
 
 
 def is_stacked(task: Task) -> bool:
@@ -23,7 +23,9 @@ def in_stacks(tasks: Mapping[Task, Dataset], report: Report) -> None:
 
     for _, run in groupby(tasks, key=lambda task: task.path.parent):
         splits = list(run)
-        nbytes = fit_bytes(ModelSettings(**splits[0].run.config["model"]), tasks[splits[0]].x)
+        method, x = splits[0].plan.build(), tasks[splits[0]].x
+        assert isinstance(method, MCDropout)
+        nbytes = x.nbytes + weight_bytes(method.settings.model, x.shape[1])
         # `perform` sets these too, but splits do not end in the reverse of the order they began.
         with one_thread(), redirect_stdout(sys.stderr):
             together(perform_and_report, splits, nbytes)

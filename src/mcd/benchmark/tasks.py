@@ -1,14 +1,14 @@
 """One split of one run: fit, predict, score, and write the record."""
 
+import json
 import os
 import platform
 import sys
-import sysconfig
 import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +16,10 @@ from threadpoolctl import threadpool_limits
 
 from mcd.benchmark.plan import Plan
 from mcd.benchmark.records import Record, Run, write_record
-from mcd.benchmark.sources import code_hash
+from mcd.benchmark.sources import code_hash, plugin_hash
+from mcd.contract import FitSummary, Method, predict_and_score
 from mcd.datasets.dataset import Dataset
-from mcd.errors import InputError
-from mcd.methods.contract import FitSummary, Method, predict_and_score
+from mcd.errors import InputError, explain
 from mcd.metrics import rmse, summarise
 from mcd.schema import parse
 
@@ -54,16 +54,31 @@ def perform(task: Task, dataset: Dataset) -> str | None:
     """Writes the task's record, or returns why the method failed. A failed write raises."""
     if task.path.exists():  # another command that shares the folder got here first
         return None
-    if task.run.code != code_hash():  # a worker imports mcd afresh, maybe after an edit
-        return "mcd's source has changed since the command began."
     try:
         # Standard output is for results, whatever a user's method prints.
         with one_thread(), redirect_stdout(sys.stderr):
+            _check_unedited(task.run)
             record = evaluate(task.plan.build(), dataset, task.run, task.split)
     except Exception as error:
         return explain(error)
     write_record(record, task.plan.out)
     return None
+
+
+@cache
+def _source_at_first_use(config: str) -> str:
+    """An edit after that does no harm, since this process goes on with what it imported."""
+    return plugin_hash(json.loads(config))
+
+
+def _check_unedited(run: Run) -> None:
+    """A worker imports afresh, and a job may wait in a queue for hours while files are edited."""
+    if run.code != code_hash():
+        raise InputError("mcd's source has changed since the command began.")
+    if "source" in run.config and run.config["source"] != _source_at_first_use(
+        json.dumps(run.config)
+    ):
+        raise InputError("the method's source has changed since the command began.")
 
 
 def evaluate(method: Method, dataset: Dataset, run: Run, index: int) -> Record:
@@ -99,33 +114,21 @@ def split_seed(seed: int, split: int) -> int:
     return int(np.random.SeedSequence([seed, split]).generate_state(1)[0])
 
 
-def explain(error: BaseException) -> str:
-    """One line: our own message, or another error with the last place in non-library code."""
-    if isinstance(error, InputError):
-        return str(error)
-    message = f"{type(error).__name__}: {' '.join(str(error).split())}".rstrip(": ")
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if not frame.filename.startswith("<") and not is_library(frame.filename):
-            return f"{message} ({Path(frame.filename).name}, line {frame.lineno})"
-    return message
-
-
-def is_library(file: str) -> bool:
-    is_installed = bool({"site-packages", "dist-packages"} & set(Path(file).parts))
-    return is_installed or Path(file).is_relative_to(sysconfig.get_path("stdlib"))
-
-
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Splits are what run in parallel, and a sum must not round by the number of cores."""
     before = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))  # for libraries not yet loaded
+    torch = sys.modules.get("torch")
+    torch_threads = torch and torch.get_num_threads()
     try:
         with threadpool_limits(1):
-            if torch := sys.modules.get("torch"):
+            if torch:
                 torch.set_num_threads(1)
             yield
     finally:
+        if torch:
+            torch.set_num_threads(torch_threads)
         for name in _THREAD_VARIABLES:
             del os.environ[name]
         os.environ.update(before)

@@ -6,20 +6,25 @@ The standard pools give up on every task when one worker is killed, say for its 
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
+from types import ModuleType
 
 from mcd.benchmark.tasks import Report, Task, one_thread, perform
 from mcd.datasets.dataset import Dataset
+from mcd.plugins import targets
 
 
 def in_workers(tasks: Mapping[Task, Dataset], report: Report, jobs: int) -> None:
     """One job or task runs in this process: a debugger can reach it, and no table is copied."""
-    if min(jobs, len(tasks)) == 1:
+    # No other process can import a class of a notebook or of the main script.
+    is_local = any(name.startswith("__main__.") for t in tasks for name in targets(t.run.config))
+    if min(jobs, len(tasks)) == 1 or is_local:
         for task, dataset in tasks.items():
             report(task, perform(task, dataset))
         return
@@ -88,7 +93,7 @@ class _Worker:
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs, os.getpid()))
         self._dataset = None
-        with one_thread(), _ignoring_interrupts():
+        with one_thread(), _ignoring_interrupts(), _hiding_main():
             self._process.start()
         theirs.close()
 
@@ -96,11 +101,24 @@ class _Worker:
 @contextmanager
 def _ignoring_interrupts() -> Iterator[None]:
     """A new process inherits this, so Ctrl-C reaches only the parent, which stops the workers."""
+    if threading.current_thread() is not threading.main_thread():  # which alone may set handlers
+        yield
+        return
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         yield
     finally:
         signal.signal(signal.SIGINT, handler)
+
+
+@contextmanager
+def _hiding_main() -> Iterator[None]:
+    """A new process would run the main script again, and with it an unguarded `mcd.run`."""
+    main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 def _serve(pipe: Connection, parent: int) -> None:

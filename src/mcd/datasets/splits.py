@@ -34,6 +34,13 @@ def fitting_count(training_rows: int) -> int:
     return int(0.8 * training_rows)
 
 
+def make_fold(rows: int, index: int) -> Split:
+    """Cross-validation by fifths of rows that come shuffled. Fold 0 holds out the last fifth."""
+    cut = fitting_count(rows)
+    order = np.roll(np.arange(rows), index * (rows - cut))
+    return Split(index, order[:cut], order[cut:])
+
+
 def make_split(rows: int, index: int) -> Split:
     # One legacy generator draws all of a dataset's splits in turn, as the author's did.
     generator = np.random.RandomState(1)

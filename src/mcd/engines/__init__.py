@@ -1,37 +1,50 @@
-"""Two engines that train and sample the same networks. Each is imported only when it is used."""
+"""Who trains and samples a network? The parts decide, and each engine is imported on first use."""
 
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from typing import Literal
+from typing import Any, Literal
 
 from mcd.engines.interface import Engine
 from mcd.engines.lockstep import Answer, Item, together
 from mcd.errors import InputError
-from mcd.predictive import Array
-from mcd.settings import Activation, Device, EngineChoice, ModelSettings
+from mcd.parts.networks import Network, Perceptron
+from mcd.settings import Device, DropoutSettings, ModelSettings
 
 EngineName = Literal["fused", "torch"]
 
 FUSED_ACTIVATIONS = ("relu", "tanh", "silu")
 
 
-def choose_engine(choice: EngineChoice, activation: Activation, device: Device) -> EngineName:
-    fusable = device == "cpu" and activation in FUSED_ACTIVATIONS
-    if choice == "fused" and not fusable:
-        raise InputError(
-            f"the fused engine runs {', '.join(FUSED_ACTIVATIONS)} on a CPU, not {activation} on "
-            f"{device}. Use engine=auto or engine=torch."
-        )
+def obstacle_to_fusing(settings: DropoutSettings) -> str | None:
+    """Why the fused engine cannot run these settings, as a clause; None if it can."""
+    model, activations = settings.model, ", ".join(FUSED_ACTIVATIONS)
+    if settings.device != "cpu":
+        return f"the fused engine runs on a CPU, not on {settings.device}"
+    if model.module:
+        return f"the fused engine runs the plain perceptron, not {model.module['_target_']}"
+    if model.likelihood:
+        return "the fused engine runs the likelihoods of model.noise, not a model.likelihood"
+    if model.activation not in FUSED_ACTIVATIONS:
+        name = model.activation if isinstance(model.activation, str) else "a class"
+        return f"the fused engine runs {activations}, not {name}"
+    return None
+
+
+def check_device(device: Device) -> None:
     if device == "cuda" and not import_module("torch").cuda.is_available():
         raise InputError("device=cuda was asked for, but torch finds no CUDA GPU. Use device=cpu.")
-    return "fused" if fusable and choice != "torch" else "torch"
 
 
-def load_engine(name: EngineName, device: Device = "cpu") -> Engine:
+def load_engine(name: EngineName, network: Network, device: Device = "cpu") -> Engine[Any]:
+    """The engine of this name that suits this kind of network."""
     if name == "fused":
         from mcd.engines.fused.engine import FusedEngine
 
         return FusedEngine()
+    if not isinstance(network, Perceptron):
+        from mcd.engines.module_engine import ModuleEngine
+
+        return ModuleEngine(device)
     if device == "cuda":
         from mcd.engines.stacked_engine import StackedEngine
 
@@ -48,13 +61,11 @@ def map_fits(
     return together(fit, items, nbytes) if device == "cuda" else list(map(fit, items))
 
 
-def fit_bytes(model: ModelSettings, x: Array) -> int:
-    """Roughly what a fit holds: its table, and its float32 weights before and after training."""
-    weights: int = model.width * (x.shape[1] + (model.depth - 1) * model.width)
-    return x.nbytes + 2 * 4 * model.members * weights
+def weight_bytes(model: ModelSettings, inputs: int) -> int:
+    """Roughly what a fit's float32 weights take, before and after training."""
+    return 2 * 4 * model.members * model.width * (inputs + (model.depth - 1) * model.width)
 
 
-def warm_up(name: EngineName) -> None:
+def warm_up() -> None:
     """Compiles the fused engine now, so that workers find it cached rather than each compile it."""
-    if name == "fused":
-        load_engine(name)
+    import_module("mcd.engines.fused.engine").FusedEngine()

@@ -13,9 +13,10 @@ import torch
 from torch import Tensor
 
 from mcd.engines.graphs import replayed
-from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Floats, Network, Training
-from mcd.engines.network import ACTIVATIONS
-from mcd.engines.torch_engine import learning_rate_at, row_losses
+from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Training
+from mcd.parts.networks import Perceptron
+from mcd.parts.perceptron_module import ACTIVATIONS
+from mcd.predictive import Floats
 
 _SPAN = 2**32  # of keys and of random numbers
 
@@ -24,7 +25,7 @@ _SPAN = 2**32  # of keys and of random numbers
 class Job:
     """The arguments of one `Engine.train`."""
 
-    start: Network
+    start: Perceptron
     x: Floats
     y: Floats
     training: Training
@@ -56,7 +57,7 @@ class Stack:
         self._decay = stacked(_decay(job) for job in jobs)
         self._mean = torch.zeros_like(self._parameters)
         self._mean_square = torch.zeros_like(self._parameters)
-        self._noise_floor = stacked([[start.noise_floor]] for start in self._starts).float()
+        self._noise_floor = stacked([[job.training.noise_floor]] for job in jobs).float()
 
         rngs = [np.random.default_rng(job.seed) for job in jobs]
         units = (self._batch_size, sum(self._widths))
@@ -71,7 +72,7 @@ class Stack:
         self._step_size = torch.zeros((), dtype=torch.float32, device=device)
         self._epsilon = torch.zeros((), dtype=torch.float32, device=device)
 
-    def train(self) -> list[Network]:
+    def train(self) -> list[Perceptron]:
         steps = self._training.steps(self._rows)
         descents: dict[int, Callable[[], None]] = {}  # a short last batch needs its own graph
         for step, rows in enumerate(self.batches()):
@@ -80,7 +81,7 @@ class Stack:
             self._step.fill_(step)
             # Adam's two bias corrections, moved into its step size and its epsilon.
             first, second = (1 - beta ** (step + 1) for beta in ADAM_BETAS)
-            rate = learning_rate_at(self._training, step, steps)
+            rate = float(self._training.learning_rate_at(step / steps))
             self._step_size.fill_(rate * math.sqrt(second) / first)
             self._epsilon.fill_(ADAM_EPSILON * math.sqrt(second))
             if size not in descents:
@@ -111,7 +112,7 @@ class Stack:
             if layer > 0:
                 x = ACTIVATIONS[self._starts[0].activation](x)
             x = torch.baddbmm(biases.unsqueeze(1), x * mask, weights)
-        misfit = row_losses(x, y, self._noise_floor).sum() / size
+        misfit = self._training.likelihood.loss(x, y, self._noise_floor).sum() / size
         (gradient,) = torch.autograd.grad(misfit, parameters)
 
         gradient = gradient.addcmul(self._decay, self._parameters, value=2)
@@ -137,7 +138,7 @@ def _scramble(numbers: Tensor) -> Tensor:
     return (numbers ^ (numbers >> 15)) * 0x735A2D97 & (_SPAN - 1)
 
 
-def _flatten(network: Network) -> Floats:
+def _flatten(network: Perceptron) -> Floats:
     return np.concatenate([array.ravel() for array in network.weights + network.biases])
 
 

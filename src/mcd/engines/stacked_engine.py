@@ -5,13 +5,17 @@ work on the device, since cuBLAS keeps a workspace for every thread that it has 
 """
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from mcd.engines.interface import Floats, Network, Training
-from mcd.engines.lockstep import gathered, on_first_thread
+from mcd.engines.interface import Training
+from mcd.engines.lockstep import Answer, gathered, on_first_thread
 from mcd.engines.stack import Job, Stack
 from mcd.engines.torch_engine import TorchEngine
+from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
+from mcd.parts.networks import Perceptron
+from mcd.predictive import Floats
 
 _MOST_NETWORKS = 64
 _MOST_VALUES = 2**22  # a stack's parameters, batch of activations and row numbers
@@ -22,17 +26,26 @@ _ALONE = threading.Lock()  # a caller may have threads too, and a capture tolera
 class StackedEngine:
     device: str
 
-    def train(self, start: Network, x: Floats, y: Floats, training: Training, seed: int) -> Network:
-        shared = replace(training, weight_decay=0.0)
+    def train(
+        self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
+    ) -> Perceptron:
+        if type(training.likelihood) not in (ConstantNoise, GaussianMixture):
+            # A user's loss need not take a stack, nor keep to the rules of a CUDA graph.
+            return _alone(lambda: TorchEngine(self.device).train(start, x, y, training, seed))
+        shared = replace(training, weight_decay=0.0, noise_floor=0.0)
         kind = _Kind(self.device, start.sizes, start.activation, len(y), shared)
         return gathered(kind, Job(start, x, y, training, seed))
 
-    def sample(self, network: Network, x: Floats, passes: int, seed: int) -> Floats:
-        def sample_alone() -> Floats:
-            with _ALONE:
-                return TorchEngine(self.device).sample(network, x, passes, seed)
+    def sample(self, network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
+        return _alone(lambda: TorchEngine(self.device).sample(network, x, passes, seed))
 
-        return on_first_thread(sample_alone)
+
+def _alone(work: Callable[[], Answer]) -> Answer:
+    def locked() -> Answer:
+        with _ALONE:
+            return work()
+
+    return on_first_thread(locked)
 
 
 @dataclass(frozen=True)
@@ -51,7 +64,7 @@ class _Kind:
         activations = min(self.training.batch_size, self.rows) * sum(self.sizes)
         return max(1, min(_MOST_NETWORKS, _MOST_VALUES // (parameters + activations + self.rows)))
 
-    def __call__(self, jobs: list[Job]) -> list[Network]:
+    def __call__(self, jobs: list[Job]) -> list[Perceptron]:
         networks = []
         for start in range(0, len(jobs), self.height):
             real = jobs[start : start + self.height]

@@ -1,93 +1,74 @@
-"""The reference engine: autograd and torch's Adam, on one network at a time."""
+"""The reference engine: autograd and torch's Adam, on one perceptron at a time."""
 
-import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Floats, Network, Training
-from mcd.engines.network import DropoutNetwork
-
-Batch = tuple[Tensor, Tensor, list[Tensor]]  # inputs, targets and masks
+from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Training
+from mcd.parts.networks import Network, Perceptron
+from mcd.parts.perceptron_module import DropoutNetwork
+from mcd.predictive import Floats
 
 
 @dataclass(frozen=True)
 class TorchEngine:
     device: str = "cpu"
 
-    def train(self, start: Network, x: Floats, y: Floats, training: Training, seed: int) -> Network:
-        module = to_module(start).to(self.device)
+    def train(
+        self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
+    ) -> Perceptron:
+        module = DropoutNetwork.of(start).to(self.device)
         generator = torch.Generator(self.device).manual_seed(seed)
-        inputs, targets = (torch.tensor(values, device=self.device) for values in (x, y))
-
-        def batches() -> Iterator[Batch]:
-            for _ in range(training.epochs):
-                order = torch.randperm(len(x), generator=generator, device=self.device)
-                for rows in order.split(training.batch_size):
-                    yield inputs[rows], targets[rows], module.draw_masks(rows.shape, generator)
-
-        descend(module, batches(), training, training.steps(len(x)), start.noise_floor)
-        return replace(start, weights=_arrays(module.weights), biases=_arrays(module.biases))
+        losses = (
+            mean_loss(
+                module(inputs, module.draw_masks(targets.shape, generator)), targets, training
+            )
+            for inputs, targets in batches(x, y, training, generator)
+        )
+        descend(module, losses, training, training.steps(len(x)))
+        return module.to_perceptron()
 
     def sample(self, network: Network, x: Floats, passes: int, seed: int) -> Floats:
-        module = to_module(network).to(self.device)
+        module = network.to_module().to(self.device)
         generator = torch.Generator(self.device).manual_seed(seed)
-        outputs = module.sample(torch.tensor(x, device=self.device), passes, generator)
+        inputs = torch.tensor(x, device=self.device)
+        outputs = module.sample(inputs, passes, generator)  # type: ignore[operator]
         return np.ascontiguousarray(outputs.cpu().numpy().T)
 
 
-def descend(
-    module: DropoutNetwork,
-    batches: Iterable[Batch],
-    training: Training,
-    steps: int,
-    noise_floor: float,
-) -> None:
-    optimiser = torch.optim.Adam(module.parameters(), betas=ADAM_BETAS, eps=ADAM_EPSILON)
-    for step, (x, y, masks) in enumerate(batches):
-        optimiser.param_groups[0]["lr"] = learning_rate_at(training, step, steps)
-        misfit = row_losses(module(x, masks), y, noise_floor).mean()
-        optimiser.zero_grad()
-        torch.autograd.backward(misfit + training.weight_decay * module.squared_weights())
-        optimiser.step()
+def batches(
+    x: Floats, y: Floats, training: Training, generator: torch.Generator
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """[batch, inputs] and [batch] for every step, on the generator's device."""
+    inputs, targets = (torch.tensor(values, device=generator.device) for values in (x, y))
+    for _ in range(training.epochs):
+        order = torch.randperm(len(x), generator=generator, device=generator.device)
+        for rows in order.split(training.batch_size):
+            yield inputs[rows], targets[rows]
 
 
-def learning_rate_at(training: Training, step: int, steps: int) -> float:
-    decay = (1 + math.cos(math.pi * step / steps)) / 2 if training.schedule == "cosine" else 1
-    return training.learning_rate * decay
+def mean_loss(outputs: Tensor, y: Tensor, training: Training) -> Tensor:
+    return training.likelihood.loss(outputs, y, training.noise_floor).mean()
 
 
-def row_losses(outputs: Tensor, y: Tensor, noise_floor: float | Tensor) -> Tensor:
-    """[..., rows, outputs], [..., rows] -> [..., rows]. `Network` says what the outputs mean."""
-    if outputs.shape[-1] == 1:
-        return (outputs[..., 0] - y).square()
-    components = (outputs.shape[-1] + 1) // 3
-    means, raw_stds, logits = outputs.split([components, components, components - 1], dim=-1)
-    stds = noise_floor + raw_stds.clamp(max=0).exp() + raw_stds.relu()
-    log_weights = torch.nn.functional.pad(logits, (1, 0)).log_softmax(dim=-1)
-    log_densities = log_weights - stds.log() - ((y[..., None] - means) / stds).square() / 2
-    # Weighting a row by its own noise stops the net from giving up on rows that it fits badly.
-    noise = (log_weights.exp() * stds.square()).sum(dim=-1).sqrt().detach()
-    losses: Tensor = -noise * log_densities.logsumexp(dim=-1)
-    return losses
-
-
-def to_module(network: Network) -> DropoutNetwork:
-    module = DropoutNetwork(
-        network.sizes,
-        activation=network.activation,
-        dropout=network.dropout,
-        input_dropout=network.input_dropout,
-        generator=torch.Generator(),  # leaves the global one alone
-    )
-    parameters = (*module.weights, *module.biases)
-    for parameter, values in zip(parameters, network.weights + network.biases, strict=True):
-        parameter.data = torch.tensor(values)
-    return module
-
-
-def _arrays(parameters: Iterable[Tensor]) -> tuple[Floats, ...]:
-    return tuple(parameter.detach().cpu().numpy() for parameter in parameters)
+def descend(module: nn.Module, losses: Iterable[Tensor], training: Training, steps: int) -> None:
+    """One step of Adam for each loss, which must be computed only when it is asked for."""
+    # Biases and other vectors go free, as in the author's experiments. 2 λ W is λ W²'s gradient.
+    groups = [
+        {
+            "params": [one for one in module.parameters() if (one.ndim > 1) == is_matrix],
+            "weight_decay": 2 * training.weight_decay * is_matrix,
+        }
+        for is_matrix in (True, False)
+    ]
+    optimiser = torch.optim.Adam(groups, betas=ADAM_BETAS, eps=ADAM_EPSILON, fused=True)
+    with torch.enable_grad():
+        for step, loss in enumerate(losses):
+            for group in optimiser.param_groups:
+                group["lr"] = float(training.learning_rate_at(step / steps))
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()

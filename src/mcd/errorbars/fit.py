@@ -2,7 +2,10 @@
 
 import logging
 import shlex
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,16 +13,18 @@ from joblib import cpu_count
 from sklearn.linear_model import RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from tqdm import tqdm
 
+from mcd.contract import Method
+from mcd.errorbars.arrays import check_storable
 from mcd.errorbars.calibration import Calibration
 from mcd.errorbars.model import Description, TableModel, predict_moments
 from mcd.errorbars.partition import Partition, by_group, by_time, copies
-from mcd.errorbars.training import train
 from mcd.errorbars.verdict import Verdict, compare_with_line
 from mcd.errors import InputError
+from mcd.methods.build import build_method
+from mcd.methods.dropout import MCDropout
+from mcd.planning.protocols import load_protocol
 from mcd.predictive import Array
-from mcd.settings import DropoutSettings
 from mcd.tables.columns import Column, guess_kind
 from mcd.tables.encoder import Encoder
 from mcd.tables.examples import Examples
@@ -31,7 +36,7 @@ _LINE_CELLS = 2_000_000  # A straight line gains nothing from more.
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class FitPlan:
     """All that a fit needs of a table, so that the table's text can be let go."""
 
     examples: Examples
@@ -61,7 +66,7 @@ def plan_fit(
     group: str | None = None,
     time: str | None = None,
     seed: int = 0,
-) -> Job:
+) -> FitPlan:
     lines = examples.inputs.index
     if log_target and (examples.y <= 0).any():
         cells = table.cells[examples.target.name].loc[lines[examples.y <= 0]]
@@ -93,25 +98,37 @@ def plan_fit(
                 f"give --time {shlex.quote(dated[0])}"
             )
     names = tuple(table.names)
-    return Job(examples, partition, held_out, names, table.has_header, level, log_target, seed)
+    return FitPlan(examples, partition, held_out, names, table.has_header, level, log_target, seed)
 
 
-def fit_model(job: Job, settings: DropoutSettings) -> Fit:
-    examples, partition = job.examples, job.partition
+def choose_method(
+    protocol: str, overrides: Mapping[str, Any] | None = None, folders: Sequence[Path] = ()
+) -> Method:
+    """The protocol's method, as `mcd run` builds it. Refuses one that could not be saved."""
+    config = load_protocol(protocol, overrides, folders)
+    config["search"]["folds"] = 1  # enough for the noise, since calibration follows
+    method = build_method(config, cpu_count(), shows_progress=True)
+    check_storable(method)
+    if isinstance(method, MCDropout) and method.why_not_fused:
+        logger.info(method.engine_note)
+    return method
+
+
+def fit_model(plan: FitPlan, method: Any) -> Fit:
+    """Trains a method from `choose_method`, calibrates it, and judges it on unseen rows."""
+    examples, partition = plan.examples, plan.partition
     encoder = Encoder(examples.columns)
     x = encoder.fit_transform(examples.inputs.iloc[partition.training])
     description = Description(
         target=examples.target,
-        log_target=job.log_target,
+        log_target=plan.log_target,
         encodings=encoder.encodings_,
-        names=job.names,
-        has_header=job.has_header,
+        names=plan.names,
+        has_header=plan.has_header,
     )
     y = description.on_model_scale(examples.y)
-    with tqdm(desc="Tuning", total=settings.search.trials, leave=False, disable=None) as bar:
-        network = train(
-            settings, x, y[partition.training], job.seed, cpu_count(), bar.update
-        ).fitted
+    method.fit(x, y[partition.training], plan.seed)
+    network = method.fitted
 
     held = examples.inputs.iloc[partition.calibration]
     moments = predict_moments(network, description.encodings, held)
@@ -120,15 +137,15 @@ def fit_model(job: Job, settings: DropoutSettings) -> Fit:
 
     unseen, target = examples.inputs.iloc[partition.checking], examples.y[partition.checking]
     moments = model.moments(unseen)
-    checks = model.answers(moments, job.level)
+    checks = model.answers(moments, plan.level)
     checks["target"] = target
     checks["cdf"] = calibration.cdf(moments.standardise(y[partition.checking]))
-    verdict = Verdict.judge(checks, target, job.level, partition.clusters)
-    line = _straight_line(x, y[partition.training], encoder.transform(unseen), job.log_target)
+    verdict = Verdict.judge(checks, target, plan.level, partition.clusters)
+    line = _straight_line(x, y[partition.training], encoder.transform(unseen), plan.log_target)
     report = [
         f"Of {len(y):,} rows, {len(partition.training):,} trained the model, "
         f"{len(partition.calibration):,} calibrated it and {len(target):,} checked it.",
-        f"Held out: {job.held_out}.",
+        f"Held out: {plan.held_out}.",
         "",
         f"On the {len(target):,} checking rows, in the units of '{examples.target.name}':",
         *verdict.lines(),

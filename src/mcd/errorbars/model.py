@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from mcd.contract import Predictor
 from mcd.errorbars.calibration import Calibration
-from mcd.methods.fitted import FittedDropout
 from mcd.predictive import Array
 from mcd.schema import checked
 from mcd.tables.columns import Column
@@ -47,7 +47,7 @@ class Moments:
 
 
 def predict_moments(
-    network: FittedDropout, encodings: tuple[Encoding, ...], inputs: pd.DataFrame
+    network: Predictor, encodings: tuple[Encoding, ...], inputs: pd.DataFrame
 ) -> Moments:
     parts = np.empty((3, len(inputs)))
     for start in range(0, len(inputs), _CHUNK_ROWS):
@@ -60,7 +60,7 @@ def predict_moments(
 @dataclass(frozen=True, eq=False)
 class TableModel:
     description: Description
-    network: FittedDropout
+    network: Predictor
     calibration: Calibration
 
     def moments(self, inputs: pd.DataFrame) -> Moments:

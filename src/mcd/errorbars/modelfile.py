@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from mcd import __version__
+from mcd.errorbars.arrays import from_arrays, to_arrays
 from mcd.errorbars.calibration import Calibration
 from mcd.errorbars.model import Description, TableModel
 from mcd.errors import InputError
 from mcd.files import atomic_writer
-from mcd.methods.fitted import FittedDropout
 from mcd.schema import parse
 
 VERSION = 1
@@ -26,7 +26,7 @@ _MAX_BYTES = 500_000_000
 def save_model(model: TableModel, path: Path) -> None:
     manifest = {"version": VERSION, "written_by": __version__}
     text = json.dumps(manifest | {"description": dataclasses.asdict(model.description)}, indent=1)
-    arrays = {_NETWORK + name: array for name, array in model.network.to_arrays().items()}
+    arrays = {_NETWORK + name: array for name, array in to_arrays(model.network).items()}
     with atomic_writer(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
         for name, array in (arrays | {"calibration": model.calibration.scores}).items():
@@ -68,9 +68,7 @@ def _unpack(archive: zipfile.ZipFile, description: Description) -> TableModel:
     scores = arrays.pop("calibration")
     if scores.ndim != 1 or not len(scores) or not np.isfinite(scores).all():
         raise ValueError("its calibration is not a list of numbers")
-    network = FittedDropout.from_arrays(
-        {name.removeprefix(_NETWORK): array for name, array in arrays.items()}
-    )
+    network = from_arrays({name.removeprefix(_NETWORK): array for name, array in arrays.items()})
     # A network that does not suit the columns is refused now, not in the middle of the output.
     network.predict(np.zeros((1, sum(encoding.width for encoding in description.encodings))))
     return TableModel(description, network, Calibration.learn(scores))

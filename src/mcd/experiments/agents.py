@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from tqdm import trange
 
-from mcd.engines.network import DropoutNetwork, draw_mask
 from mcd.experiments.settings import ExploreSettings
 from mcd.experiments.training import take_step
 from mcd.experiments.world import EYES, WHEELS, DiscWorld
+from mcd.parts.perceptron_module import DropoutNetwork, draw_mask
 
 BATCH = 64
 DISCOUNT = 0.7

@@ -11,7 +11,6 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from statsmodels.datasets import co2
 
-from mcd.engines.network import DropoutNetwork
 from mcd.experiments.outcome import (
     AMBER,
     BLUE,
@@ -25,6 +24,7 @@ from mcd.experiments.outcome import (
 )
 from mcd.experiments.settings import Co2Settings
 from mcd.experiments.training import column, minimise
+from mcd.parts.perceptron_module import DropoutNetwork
 from mcd.predictive import Array
 
 KNOWN, FUTURE = 200, 100  # fortnights; so the future is one half-range of the known inputs
@@ -35,7 +35,7 @@ STANDARD, GP, RELU, TANH = "standard dropout", "GP", "MC dropout, ReLU", "MC dro
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Forecast:
     """At each of TIMES. The deviation includes the noise."""
 
     mean: Array
@@ -52,7 +52,7 @@ def run(settings: Co2Settings) -> Outcome:
         averaged, relu = _fit_network("relu", x, y[:KNOWN], settings, generator)
         _, tanh = _fit_network("tanh", x, y[:KNOWN], settings, generator)
         repeats.append({STANDARD: averaged, GP: gp, RELU: relu, TANH: tanh})
-    measures: dict[str, Callable[[Prediction], dict[str, float]]] = {
+    measures: dict[str, Callable[[Forecast], dict[str, float]]] = {
         "Predictive deviation, by half-ranges past the data": _deviations,
         "Fit to the known points": lambda each: score(each, y, slice(KNOWN)),
         "Fit to the held-out points": lambda each: score(each, y, slice(KNOWN, len(y))),
@@ -86,16 +86,16 @@ def yearly_amplitude(series: Array) -> float:
     return float(np.hypot(*np.linalg.lstsq(design, series)[0][:2]))
 
 
-def _fit_gp(x: Array, y: Array) -> Prediction:
+def _fit_gp(x: Array, y: Array) -> Forecast:
     # From a long length scale the search settles on calling the whole cycle noise.
     kernel = ConstantKernel() * RBF(x[1] - x[0]) + WhiteKernel(0.1)
     gp = GaussianProcessRegressor(kernel).fit(x[:KNOWN, None], y)
-    return Prediction(*gp.predict(x[:, None], return_std=True))
+    return Forecast(*gp.predict(x[:, None], return_std=True))
 
 
 def _fit_network(
     activation: str, x: Array, y: Array, settings: Co2Settings, generator: torch.Generator
-) -> tuple[Prediction, Prediction]:
+) -> tuple[Forecast, Forecast]:
     """One network's predictions: by weight averaging, and by MC dropout."""
     sizes = [1, *[settings.width] * settings.layers, 1]
     network = DropoutNetwork(
@@ -118,19 +118,19 @@ def _fit_network(
     noise_variance = np.mean((mean[:KNOWN] - y) ** 2)
     averaged = network(inputs)[:, 0].detach().double().numpy()
     return (
-        Prediction(averaged, np.full_like(averaged, np.nan)),
-        Prediction(mean, np.sqrt(passes.var(axis=0) + noise_variance)),
+        Forecast(averaged, np.full_like(averaged, np.nan)),
+        Forecast(mean, np.sqrt(passes.var(axis=0) + noise_variance)),
     )
 
 
-def _deviations(prediction: Prediction) -> dict[str, float]:
+def _deviations(prediction: Forecast) -> dict[str, float]:
     return {"on the data": prediction.deviation[:KNOWN].mean()} | {
         f"at {distance}": np.interp(KNOWN - 1 + FUTURE * distance, TIMES, prediction.deviation)
         for distance in DISTANCES
     }
 
 
-def score(prediction: Prediction, y: Array, part: slice) -> dict[str, float]:
+def score(prediction: Forecast, y: Array, part: slice) -> dict[str, float]:
     errors = prediction.mean[part] - y[part]
     margins = 2 * prediction.deviation[part] - abs(errors)
     return {
@@ -141,7 +141,7 @@ def score(prediction: Prediction, y: Array, part: slice) -> dict[str, float]:
     }
 
 
-def _draw(predictions: dict[str, Prediction], years: Array, y: Array) -> Figure:
+def _draw(predictions: dict[str, Forecast], years: Array, y: Array) -> Figure:
     figure, axes = panels("aabbe;ccdde", (14, 6))
     distance = (TIMES[KNOWN:] - (KNOWN - 1)) / FUTURE
     colours = (AMBER, GREEN, BLUE, RED)

@@ -8,10 +8,10 @@ import torch
 from matplotlib.figure import Figure
 from scipy.linalg import solve
 
-from mcd.engines.network import ACTIVATIONS, DropoutNetwork
 from mcd.experiments.outcome import BLUE, GREEN, RED, Outcome, band, caption, panels
 from mcd.experiments.settings import KernelSettings
 from mcd.experiments.training import column, minimise
+from mcd.parts.perceptron_module import ACTIVATIONS, DropoutNetwork
 from mcd.predictive import Array
 
 Kernel = Callable[[Array, Array], Array]

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from mcd.engines.network import DropoutNetwork
 from mcd.experiments.settings import DigitsSettings
 from mcd.experiments.training import minimise
+from mcd.parts.perceptron_module import DropoutNetwork
 
 BATCH = 64
 

@@ -7,10 +7,10 @@ import torch
 from matplotlib.axes import Axes
 from scipy.special import expit, ndtri
 
-from mcd.engines.network import DropoutNetwork
 from mcd.experiments.outcome import BLUE, RED, band, caption
 from mcd.experiments.settings import DigitsSettings
 from mcd.experiments.training import column, minimise
+from mcd.parts.perceptron_module import DropoutNetwork
 from mcd.predictive import Array
 
 LINE = np.linspace(-4, 4, 161)  # the data lie between -1 and 1

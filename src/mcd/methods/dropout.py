@@ -1,53 +1,149 @@
 """MC dropout as a method: tune, refit on all the rows, and predict with dropout left on."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
 
-from mcd.engines import choose_engine
-from mcd.errors import InputError
-from mcd.methods.contract import FitSummary
+import numpy as np
+
+from mcd.contract import FitSummary
+from mcd.engines import EngineName, check_device, obstacle_to_fusing
+from mcd.errors import InputError, suggest
 from mcd.methods.fitted import FittedDropout
-from mcd.methods.trainer import Trainer
-from mcd.methods.tuning import Tuner, diverged, open_ranges
+from mcd.methods.trainer import DropoutTrainer
 from mcd.predictive import Array, Mixture
-from mcd.settings import DropoutSettings
+from mcd.schema import flatten, parse
+from mcd.search.space import Point, Range, Space, override, probes, read_space
+from mcd.search.tuner import Tuner
+from mcd.settings import DropoutSettings, ModelSettings, TrainSettings, parse_search
+
+_SEARCHABLE = {"model": ModelSettings(), "train": TrainSettings()}
+_PROBED_ROWS = 200
 
 
 class MCDropout:
+    """Dropout networks whose null settings are searched for inside `fit`.
+
+    Args:
+        config: nested plain values with the keys of `DropoutSettings`. Impossible ones are refused
+            here, before any training.
+        threads: how many members train at once.
+        shows_progress: whether the trials draw a bar on a terminal.
+
+    Example:
+        >>> method = MCDropout({"model": {"width": None}, "search": {"space": {
+        ...     "width": [16, 128], "dropout": [0.01, 0.3], "weight_decay": [1e-6, 1e-2]}}})
+        >>> list(method.space)
+        ['width', 'dropout', 'weight_decay']
+    """
+
     fitted: FittedDropout
     summary: FitSummary
 
-    def __init__(self, settings: DropoutSettings, threads: int = 1) -> None:
-        """Refuses impossible settings here, before any training. Members train on `threads`."""
-        self.settings, self.threads = settings, threads
-        self.engine_name = choose_engine(
-            settings.engine, settings.model.activation, settings.device
-        )
-        open_ranges(settings)
+    def __init__(
+        self, config: Mapping[str, Any], threads: int = 1, shows_progress: bool = False
+    ) -> None:
+        self.threads, self._shows_progress, self._config = threads, shows_progress, dict(config)
+        self._searchable = {group: _with_defaults(group, config) for group in _SEARCHABLE}
+        self.space = self._open_space()
+        reached = [self.settings_at(point) for point in probes(self.space)]
+        for settings in reached:
+            _check_decided(settings)
+        self.settings = reached[0]  # true of every trial, but for the settings in `space`
 
-    def fit(
-        self, x: Array, y: Array, seed: int, progress: Callable[[], object] | None = None
-    ) -> "MCDropout":
-        """The last fifth of the rows validates the search. `progress` hears of each trial."""
-        if len(y) < 2:
-            raise InputError("a fit needs at least two rows: one to train on and one to validate.")
-        model = self.settings.model
-        trainer = Trainer(self.settings, self.engine_name, seed, self.threads)
-        tuner = Tuner(trainer, x, y, progress)
-        values = tuner.choose()
-        fitted = trainer.fit(x, y, values, model.members, self.settings.samples)
-        if fitted is None:
-            raise diverged("training")
-        if values.tau is None:
-            fitted = replace(fitted, noise_scale=tuner.fit_noise(values))
+        self.why_not_fused = next(filter(None, map(obstacle_to_fusing, reached)), None)
+        if self.settings.engine == "fused" and self.why_not_fused:
+            raise InputError(f"{self.why_not_fused}. Use engine=auto or engine=torch.")
+        is_fused = self.settings.engine != "torch" and not self.why_not_fused
+        self.engine_name: EngineName = "fused" if is_fused else "torch"
 
-        chosen = values.describe(len(y), fitted.tau if model.noise == "constant" else None)
-        self.fitted = fitted
-        self.summary = FitSummary(self.engine_name, chosen, tuner.trials, tuner.on_edge)
+    @property
+    def engine_note(self) -> str:
+        is_forced = self.settings.engine == "auto" and self.why_not_fused
+        return f"Engine: {self.engine_name}{f', since {self.why_not_fused}' if is_forced else ''}."
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """Every setting as a record keeps it: checked, and null where it is searched."""
+        config: dict[str, Any] = asdict(self.settings) | {"engine": self.engine_name}
+        for group, given in self._searchable.items():
+            # A part's node is kept as it was given, since its arguments may be searched too.
+            config[group] |= {k: v for k, v in given.items() if v is None or isinstance(v, dict)}
+        return config
+
+    def settings_at(self, point: Point) -> DropoutSettings:
+        return parse(DropoutSettings, self._config | override(self._searchable, point))
+
+    def fit(self, x: Array, y: Array, seed: int) -> "MCDropout":
+        """x is [rows, inputs] and y is [rows], shuffled. The last fifth validates the search."""
+        check_device(self.settings.device)
+        search, trainer = self.settings.search, DropoutTrainer(self, x, y, seed)
+        tuner = Tuner(trainer, self.space, search, x, y, seed, self._shows_progress)
+        best = tuner.choose()
+        self.fitted, summary = tuner.refit(best)
+        if search.faint_dropout and self._drowns_the_noise(best, x):
+            self.fitted, summary = tuner.refit(best | {"dropout": search.faint_dropout})
+        self.summary = replace(summary, engine=self.engine_name)
         return self
+
+    def rehearse(self, x: Array, y: Array) -> None:
+        """Trains for one epoch on a CPU and predicts, to raise whatever a part would raise."""
+        brief = {
+            "model": asdict(self.settings.model) | {"members": 1},
+            "train": {"epochs": 1, "learning_rate": 1e-9},
+            "search": {"lengthscale": self.settings.search.lengthscale, "space": {}},
+            "samples": 2,
+            "engine": self.engine_name,
+        }
+        DropoutTrainer(MCDropout(brief), x, y, seed=0).train(x, y, {}, "final").predict(x[:2])
 
     def predict(self, x: Array) -> Mixture:
         return self.fitted.predict(x)
 
     def predict_weight_averaged(self, x: Array) -> Array:
         return self.fitted.predict_weight_averaged(x)
+
+    def _open_space(self) -> Space:
+        """The search's dimensions whose settings are null. A setting with a value is held."""
+        search = parse_search(self._config.get("search", {}))
+        leaves = [(key.rpartition(".")[2], v) for key, v in flatten(self._searchable).items()]
+        null = {name for name, value in leaves if value is None}
+        space = read_space(search)
+        if self._searchable["model"]["lengthscale"] or search.lengthscale or "lengthscale" in space:
+            null.discard("weight_decay")  # the length-scale gives it, from tau
+        for name in space:
+            if name not in dict(leaves):
+                raise InputError(
+                    f"{search.key}.{name} names no setting. {suggest(name, dict(leaves))} "
+                    f"A module's own argument needs model.module.{name}=null."
+                )
+        for group, defaults in _SEARCHABLE.items():
+            for name, default in vars(defaults).items():
+                if default and self._searchable[group][name] is None and name not in space:
+                    raise InputError(f"{group}.{name} is null, so it needs {search.key}.{name}.")
+        return {name: dimension for name, dimension in space.items() if name in null}
+
+    def _drowns_the_noise(self, best: Point, x: Array) -> bool:
+        """On nearly exact data, the passes vary more than the noise even at the lowest rates."""
+        rates, rate = self.space.get("dropout"), best.get("dropout")
+        if not (isinstance(rates, Range) and isinstance(rate, float) and rate < 5 * rates.low):
+            return False
+        probe = self.predict(x[:_PROBED_ROWS])
+        return bool(np.median(probe.model_variance / probe.noise_variance) > 1)
+
+
+def _with_defaults(group: str, config: Mapping[str, Any]) -> dict[str, Any]:
+    defaults = vars(_SEARCHABLE[group])
+    if not isinstance(given := config.get(group, {}), Mapping):
+        raise InputError(f"{group} is a group of keys, such as {group}.{next(iter(defaults))}.")
+    return {**defaults, **given}
+
+
+def _check_decided(settings: DropoutSettings) -> None:
+    model, search = settings.model, settings.search
+    is_tied = model.weight_decay is None and (model.lengthscale or search.lengthscale)
+    for name in ("dropout", "tau" if is_tied else "weight_decay"):
+        if getattr(model, name) is None:
+            raise InputError(
+                f"these settings need a value for model.{name} or {search.key}.{name}."
+            )

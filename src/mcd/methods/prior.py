@@ -2,6 +2,8 @@
 
 import math
 
+from mcd.settings import ModelSettings
+
 
 def complete_prior(
     rows: int,
@@ -11,7 +13,7 @@ def complete_prior(
     weight_decay: float | None = None,
     lengthscale: float | None = None,
 ) -> dict[str, float]:
-    """All three of tau, weight_decay and lengthscale, from tau and one of the others.
+    """All three of tau, weight_decay and lengthscale, from tau and one of the others (eq. 7).
 
         weight_decay = lengthscale^2 (1 - dropout) / (2 rows tau)
 
@@ -26,3 +28,15 @@ def complete_prior(
     else:
         raise ValueError("give exactly one of weight_decay and lengthscale")
     return {"tau": tau, "weight_decay": weight_decay, "lengthscale": lengthscale}
+
+
+def describe_prior(
+    model: ModelSettings, rows: int, solved_tau: float | None = None
+) -> dict[str, float]:
+    """The drop rates, and all that the settings imply for so many training rows."""
+    rates = {"dropout": model.dropout or 0.0, "input_dropout": model.input_dropout or 0.0}
+    if not (tau := model.tau or solved_tau):
+        return rates | {"weight_decay": model.weight_decay or 0.0}
+    return rates | complete_prior(
+        rows, rates["dropout"], tau, weight_decay=model.weight_decay, lengthscale=model.lengthscale
+    )

@@ -1,108 +1,104 @@
-"""Fits dropout networks to rows, once every setting has a value."""
+"""Puts the parts together, and fits dropout networks to rows at one point of a search."""
 
-import math
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcd.engines import EngineName, load_engine, map_fits
-from mcd.engines.interface import Network, Training, initial_parameters
+from mcd.engines import load_engine, map_fits, weight_bytes
+from mcd.engines.interface import Training
+from mcd.errors import Diverged
 from mcd.methods.fitted import FittedDropout
-from mcd.methods.noise import grade_floor
-from mcd.methods.prior import complete_prior
-from mcd.methods.scaling import Scaling
+from mcd.methods.prior import describe_prior
+from mcd.parts.encodings import fit_encoding
+from mcd.parts.likelihoods import build_likelihood, grade_floor
+from mcd.parts.networks import Network, build_network
+from mcd.parts.scaling import Scaling
 from mcd.predictive import Array
-from mcd.settings import DropoutSettings, TrainSettings
+from mcd.search.space import Point
+from mcd.search.tuner import Stage, Trainer
+from mcd.settings import DropoutSettings
 
-_BASE_ROWS = 1000
-_NOISE_FLOOR = 1e-3  # of the target's deviation
+if TYPE_CHECKING:
+    from mcd.methods.dropout import MCDropout
 
-
-@dataclass(frozen=True)
-class Hyperparameters:
-    """Either weight_decay or lengthscale is set. Without tau, the noise is fitted afterwards."""
-
-    dropout: float
-    input_dropout: float
-    weight_decay: float | None
-    tau: float | None
-    lengthscale: float | None
-
-    def describe(self, rows: int, tau: float | None = None) -> dict[str, float]:
-        """Every value that these imply for so many training rows, and for a fitted tau."""
-        values = {"dropout": self.dropout, "input_dropout": self.input_dropout}
-        if tau := self.tau or tau:
-            return values | complete_prior(
-                rows,
-                self.dropout,
-                tau,
-                weight_decay=self.weight_decay,
-                lengthscale=self.lengthscale,
-            )
-        return values | {"weight_decay": self.weight_decay or 0.0}
+_NOISE_FLOOR = 1e-3  # of the target's standard deviation
 
 
-@dataclass(frozen=True)
-class Trainer:
-    settings: DropoutSettings
-    engine: EngineName
-    seed: int  # shared by all trials, so that their scores differ by their settings alone
-    threads: int = 1
+class DropoutTrainer(Trainer[FittedDropout]):
+    def __init__(self, method: "MCDropout", x: Array, y: Array, seed: int) -> None:
+        """x and y are all of a fit's training rows, of which each call of `train` gets some."""
+        self._method, self._unit = method, float(Scaling.of(y).scale)
+        self._seed = seed  # shared by all trials, so that their scores differ by settings alone
+        model = method.settings.model
+        self._nbytes = x.nbytes + weight_bytes(model, x.shape[1])
+        if model.tau is None:
+            # Narrowing learnt noise would take it under its floor.
+            self.least_noise_scale = float(not model.has_tau and grade_floor(y) > 0)
 
-    def fit(
-        self, x: Array, y: Array, values: Hyperparameters, members: int, samples: int
-    ) -> FittedDropout | None:
-        """None if training diverged."""
-        model, train = self.settings.model, self.settings.train
-        inputs, target = Scaling.of(x, model.input_limit), Scaling.of(y)
-        scaled_x, scaled_y = inputs.apply(x), target.apply(y)
-        outputs = 1 if model.noise == "constant" else 3 * model.components - 1
-        sizes = (x.shape[1], *[model.width] * model.depth, outputs)
-        floor = max(_NOISE_FLOOR, grade_floor(y) / float(target.scale))
-        training = Training(
-            epochs=epochs_for(train, len(y)),
-            batch_size=train.batch_size,
-            learning_rate=train.learning_rate,
-            schedule=train.schedule,
-            weight_decay=values.describe(len(y))["weight_decay"],
-        )
-        engine = load_engine(self.engine, self.settings.device)
+    def train(self, x: Array, y: Array, point: Point, stage: Stage) -> FittedDropout:
+        settings, engine = self._decide(point), self._method.engine_name
+        model, device = settings.model, settings.device
+        members = 1 if stage == "trial" else model.members
         sampling_seed, *seeds = (
-            np.random.SeedSequence(self.seed).generate_state(1 + members).tolist()
+            np.random.SeedSequence(self._seed).generate_state(1 + members).tolist()
+        )
+        encoding, target = fit_encoding(model, x, y, self._seed), Scaling.of(y)
+        inputs, targets = encoding.apply(x), target.apply(y)
+        training = replace(
+            Training.of(settings.train, len(y)),
+            weight_decay=describe_prior(model, len(y))["weight_decay"],
+            likelihood=build_likelihood(model),
+            noise_floor=max(_NOISE_FLOOR, grade_floor(y) / float(target.scale)),
         )
 
         def train_member(seed: int) -> Network:
-            start = Network(
-                *initial_parameters(sizes, seed),
-                activation=model.activation,
-                dropout=values.dropout,
-                input_dropout=values.input_dropout,
-                noise_floor=floor,
+            start = build_network(model, inputs.shape[1], training.likelihood.outputs, seed)
+            return load_engine(engine, start, device).train(
+                start, inputs, targets, training, seed + 1
             )
-            return engine.train(start, scaled_x, scaled_y, training, seed + 1)
 
-        # Without a pool, the main thread hears Ctrl-C at once.
-        if min(self.threads, members) == 1 or self.settings.device == "cuda":
-            networks = tuple(map_fits(train_member, seeds, self.settings.device))
+        # Without a pool of threads, the main thread hears Ctrl-C at once.
+        if min(self._method.threads, members) == 1 or device == "cuda":
+            networks = tuple(map_fits(train_member, seeds, device))
         else:
-            with ThreadPoolExecutor(self.threads) as pool:
-                networks = tuple(pool.map(train_member, seeds))
+            with ThreadPoolExecutor(self._method.threads) as threads:
+                networks = tuple(threads.map(train_member, seeds))
         if not all(network.is_sound for network in networks):
-            return None
+            raise Diverged.of("training")
         return FittedDropout(
+            encoding,
             networks,
-            inputs,
+            training.likelihood,
             target,
-            samples,
-            sampling_seed,
-            noise_scale=float(values.tau**-0.5 / target.scale) if values.tau else 1.0,
-            engine=self.engine,
-            device=self.settings.device,
+            samples=settings.samples if stage == "final" else settings.search.samples,
+            seed=sampling_seed,
+            noise_floor=training.noise_floor,
+            noise_scale=float(model.tau**-0.5 / target.scale) if model.tau else 1.0,
+            engine=engine,
+            device=device,
         )
 
+    def describe(self, point: Point, rows: int, fitted: FittedDropout | None) -> Point:
+        model = self._decide(point).model
+        solved_tau = fitted.tau if fitted and model.has_tau else None
+        learnt = fitted.learnt if fitted else {}
+        return {**point, **describe_prior(model, rows, solved_tau), **learnt}
 
-def epochs_for(train: TrainSettings, rows: int) -> int:
-    """Larger tables get more steps, but fewer epochs."""
-    steps = train.base_steps * math.sqrt(max(1, rows / _BASE_ROWS))
-    return train.epochs or math.ceil(steps / math.ceil(rows / train.batch_size))
+    def map(self, fit: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        return map_fits(fit, items, self._method.settings.device, self._nbytes)
+
+    def _decide(self, point: Point) -> DropoutSettings:
+        """The point's settings, with those filled in that follow from others or from the unit."""
+        settings = self._method.settings_at(point)
+        model, search, derived = settings.model, settings.search, {}
+        if model.input_dropout is None:
+            derived["input_dropout"] = model.dropout
+        # A range of tau, and the search's length-scale, are for the standardised target.
+        if model.tau and "tau" in point and search.strategy == "gp":
+            derived["tau"] = model.tau / self._unit**2
+        if search.lengthscale and model.weight_decay is None and not model.lengthscale:
+            derived["lengthscale"] = search.lengthscale / self._unit
+        return replace(settings, model=replace(model, **derived))  # type: ignore[arg-type]

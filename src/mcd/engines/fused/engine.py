@@ -9,6 +9,7 @@ from numba.core import event
 from mcd.engines.fused.layout import (
     DECAY,
     LANES_AT_ONCE,
+    LIKELIHOODS,
     STRIP,
     WEIGHT,
     Workspace,
@@ -20,7 +21,9 @@ from mcd.engines.fused.layout import (
 from mcd.engines.fused.sampling import sample_passes
 from mcd.engines.fused.shallow import sample_shallow, shortcut_pays
 from mcd.engines.fused.training import train_steps
-from mcd.engines.interface import Floats, Network, Training, initial_parameters
+from mcd.engines.interface import Training
+from mcd.parts.networks import Perceptron
+from mcd.predictive import Floats
 
 # Compiled code is deaf to Ctrl-C, so training returns to Python after about this many products.
 _PRODUCTS_PER_CALL = 10**9
@@ -30,17 +33,24 @@ class FusedEngine:
     def __init__(self) -> None:
         _compile()
 
-    def train(self, start: Network, x: Floats, y: Floats, training: Training, seed: int) -> Network:
+    def train(
+        self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
+    ) -> Perceptron:
         return unpack(run_training(start, x, y, training, seed), start)
 
-    def sample(self, network: Network, x: Floats, passes: int, seed: int) -> Floats:
+    def sample(self, network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
         return run_sampling(network, x, passes, seed)
 
 
-def run_training(start: Network, x: Floats, y: Floats, training: Training, seed: int) -> Workspace:
+def run_training(
+    start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
+) -> Workspace:
     x, y = _prepared(x, (len(x), start.sizes[0])), _prepared(y, (len(x),))
     batch_size = min(training.batch_size, len(x))
-    space = pack(start, batch_size)
+    space = pack(start, batch_size)._replace(
+        likelihood=LIKELIHOODS.index(type(training.likelihood)),
+        noise_floor=float(training.noise_floor),
+    )
     for weights in views(space, DECAY)[0]:
         weights[...] = 2 * training.weight_decay
 
@@ -49,16 +59,14 @@ def run_training(start: Network, x: Floats, y: Floats, training: Training, seed:
     stride = 1 + _PRODUCTS_PER_CALL // (max(batch_size, 32) * space.parameters.shape[1])
     for first in range(0, steps, stride):
         progress = np.arange(first, min(first + stride, steps)) / steps
-        cosine = training.schedule == "cosine"
-        decay = (1 + np.cos(np.pi * progress)) / 2 if cosine else np.ones_like(progress)
-        rates = (training.learning_rate * decay).astype(np.float32)
+        rates = training.learning_rate_at(progress).astype(np.float32)
         state = np.uint64(train_steps(space, x, y, order, batch_size, first, rates, state))
         if not np.isfinite(space.parameters[WEIGHT]).all():
             break
     return space
 
 
-def run_sampling(network: Network, x: Floats, passes: int, seed: int) -> Floats:
+def run_sampling(network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
     x = _prepared(x, (len(x), network.sizes[0]))
     sample, padded = sample_passes, round_up(passes, STRIP)
     if shortcut_pays(network, len(x), passes):
@@ -96,7 +104,7 @@ class _Announcer(event.Listener):
 
 @cache
 def _compile() -> None:
-    network = Network(*initial_parameters((1, 1, 1), seed=0), "relu", 0.0, 0.0)
+    network = Perceptron.start((1, 1, 1), "relu", (0.0, 0.0), seed=0)
     x = np.zeros((STRIP, 1), np.float32)
     with event.install_listener("numba:compile", _Announcer()):
         run_training(network, x, x[:, 0], Training(1, 1, 0.0, "constant", 0.0), seed=0)

@@ -16,13 +16,17 @@ from numpy.typing import NDArray
 from mcd.engines import FUSED_ACTIVATIONS
 from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import address, inline
-from mcd.engines.interface import Floats, Network
+from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
+from mcd.parts.networks import Perceptron
+from mcd.predictive import Floats
 
 Ints = NDArray[np.int32]
 
 STRIP = 2 * LANES  # the lanes of one register tile
 LANES_AT_ONCE = 128  # when sampling
 RELU, TANH = map(FUSED_ACTIVATIONS.index, ("relu", "tanh"))
+LIKELIHOODS: tuple[type, ...] = (ConstantNoise, GaussianMixture)
+CONSTANT_NOISE = LIKELIHOODS.index(ConstantNoise)
 WEIGHT, GRADIENT, MOMENTUM, SQUARES, DECAY = range(5)  # lines of `Workspace.parameters`
 TARGET, SHARE = range(2)  # lines of `Workspace.batch`
 _CACHE_LINE = 16  # in 4-byte numbers
@@ -35,13 +39,14 @@ class Workspace(NamedTuple):
     thresholds: Ints  # a unit is kept where its random number is above its layer's threshold
     scales: Floats  # 1 / (1 - drop rate)
     activation: int
-    noise_floor: float
     parameters: Floats  # [5, every weight and bias]
     values: Floats  # [lines, lanes]; going backward, each is overwritten by its gradient
     slopes: Floats  # d value / d sum, for the activations whose value does not tell it
     unit_keys: Ints  # [lines, 1]
     lane_keys: Ints  # [1, lanes]
     batch: Floats  # each lane's target, and its share of the loss, which is 0 in padding
+    likelihood: int = CONSTANT_NOISE  # these two matter only to training
+    noise_floor: float = 0.0
 
 
 class Layer(NamedTuple):
@@ -82,7 +87,7 @@ def matrix_of(space: Workspace, kind: int, index: int) -> Floats:
     return matrix
 
 
-def pack(network: Network, lanes: int) -> Workspace:
+def pack(network: Perceptron, lanes: int) -> Workspace:
     sizes = network.sizes
     # Products take units five at a time. Gradients take four, against three lines below.
     padded = [max(round_up(size, 5), round_up(size, 4)) for size in sizes]
@@ -102,7 +107,6 @@ def pack(network: Network, lanes: int) -> Workspace:
         thresholds=np.floor((rates - 0.5) * 2**32).astype(np.int32),
         scales=(1 / (1 - rates)).astype(np.float32),
         activation=FUSED_ACTIVATIONS.index(network.activation),
-        noise_floor=float(network.noise_floor),
         parameters=_aligned(5, round_up(first_weight[-1], _CACHE_LINE), np.float32),
         values=_aligned(first_line[-1], stride, np.float32),
         slopes=_aligned(first_line[-1], stride, np.float32),
@@ -117,7 +121,7 @@ def pack(network: Network, lanes: int) -> Workspace:
     return space
 
 
-def unpack(space: Workspace, start: Network) -> Network:
+def unpack(space: Workspace, start: Perceptron) -> Perceptron:
     weights, biases = (tuple(view.copy() for view in part) for part in views(space, WEIGHT))
     return replace(start, weights=weights, biases=biases)
 

@@ -1,6 +1,6 @@
-"""The gradients of `torch_engine.row_losses`, written over the outputs."""
+"""The gradients of the losses in `mcd.parts.likelihoods`, written over the outputs."""
 
-from mcd.engines.fused.layout import SHARE, TARGET, Layer, Workspace, layer_of
+from mcd.engines.fused.layout import CONSTANT_NOISE, SHARE, TARGET, Layer, Workspace, layer_of
 from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
     Vector,
@@ -20,7 +20,7 @@ def loss_gradient(space: Workspace, lanes: int) -> None:
     output = layer_of(space, len(space.sizes) - 1)
     for lane in range(0, lanes, LANES):
         y, share = load(space.batch, TARGET, lane), load(space.batch, SHARE, lane)
-        if output.size == 1:
+        if space.likelihood == CONSTANT_NOISE:
             store(output.values, 1, lane, 2.0 * share * (load(output.values, 1, lane) - y))
         else:
             _mixture_gradient(output, lane, y, share, space.noise_floor)

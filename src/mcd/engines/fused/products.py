@@ -21,7 +21,7 @@ from mcd.engines.fused.simd import (
     store,
     store_sums,
 )
-from mcd.engines.interface import Floats
+from mcd.predictive import Floats
 
 Finish = Callable[[Layer, int, int, Vector], None]
 

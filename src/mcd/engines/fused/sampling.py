@@ -7,7 +7,7 @@ from mcd.engines.fused.masks import draw_pass_keys
 from mcd.engines.fused.passes import forward
 from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import broadcast, entry_point, load, store
-from mcd.engines.interface import Floats
+from mcd.predictive import Floats
 
 
 @entry_point

@@ -13,18 +13,19 @@ from mcd.engines.fused.masks import draw_pass_keys, is_kept
 from mcd.engines.fused.passes import forward
 from mcd.engines.fused.products import lone_output
 from mcd.engines.fused.simd import address, entry_point
-from mcd.engines.interface import Floats, Network
+from mcd.parts.networks import Perceptron
+from mcd.predictive import Floats
 
 Patterns = NDArray[np.int64]  # for each pass, a bit for each input that it keeps
 
 _MOST_WEIGHTS = 2**22  # that the thinned output layers may hold together
 
 
-def shortcut_pays(network: Network, rows: int, passes: int) -> bool:
+def shortcut_pays(network: Perceptron, rows: int, passes: int) -> bool:
     if len(network.sizes) != 3:
         return False
     inputs, width, outputs = network.sizes
-    masks_repeat = passes >= LANES_AT_ONCE and (1 - network.input_dropout) ** inputs > 0.4
+    masks_repeat = passes >= LANES_AT_ONCE and (1 - network.rates[0]) ** inputs > 0.4
     fits = outputs == 1 and inputs < 64 and passes * width <= _MOST_WEIGHTS
     return fits and masks_repeat and rows >= STRIP / 2
 

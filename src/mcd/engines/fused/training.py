@@ -33,7 +33,8 @@ from mcd.engines.fused.simd import (
     store,
     where,
 )
-from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Floats
+from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON
+from mcd.predictive import Floats
 
 
 @entry_point

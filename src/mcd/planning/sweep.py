@@ -1,33 +1,33 @@
 """Expands a recipe and the command line into the overrides of each run."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
-
 from mcd.errors import InputError
+from mcd.planning.compose import read_yaml
+from mcd.planning.overrides import MOST_RUNS, SWEPT_TOGETHER, TEXT_KEYS, dotted, read_choices
 from mcd.schema import flatten
-
-from .compose import one_line_errors
-from .overrides import MOST_RUNS, TEXT_KEYS, read_choices
 
 Choices = dict[str, list[Any]]  # each key's values, of which every combination is a run
 
 
 def expand(arguments: Sequence[str], sweep: bool, recipe: Path | None) -> list[dict[str, Any]]:
-    """Every combination of values. An argument replaces what the recipe says of its key."""
-    variants = _read_recipe(recipe) if recipe else [{}]
-    given = read_choices(arguments, sweep=sweep or recipe is not None)
-    variants = [choices | given for choices in variants]
+    """`combine`, for `key=value` arguments."""
+    return combine(read_choices(arguments, sweep=sweep or recipe is not None), recipe)
+
+
+def combine(given: Choices, recipe: Path | None) -> list[dict[str, Any]]:
+    """Every combination of values. What is given replaces what the recipe says of its key."""
+    variants = [
+        _with_text(choices | given) for choices in (_read_recipe(recipe) if recipe else [{}])
+    ]
     if (runs := sum(math.prod(map(len, choices.values())) for choices in variants)) > MOST_RUNS:
         raise InputError(f"this sweep has {runs:,} runs, and the limit is {MOST_RUNS:,}.")
     combinations = [
-        dict(zip(choices, values, strict=True))
-        for choices in variants
-        for values in product(*choices.values())
+        _one_run(choices, values) for choices in variants for values in product(*choices.values())
     ]
     for run in combinations:
         for key in run.keys() | combinations[0].keys():
@@ -39,10 +39,16 @@ def expand(arguments: Sequence[str], sweep: bool, recipe: Path | None) -> list[d
     return combinations
 
 
+def _one_run(keys: Iterable[str], values: Sequence[Any]) -> dict[str, Any]:
+    run: dict[str, Any] = {}
+    for key, value in zip(keys, values, strict=True):
+        run |= dotted({key.partition(SWEPT_TOGETHER)[0]: value})
+    return run
+
+
 def _read_recipe(path: Path) -> list[Choices]:
     """The choices of each variant. A recipe without variants has one."""
-    with one_line_errors(), path.open("rb") as file:
-        fixed: Any = OmegaConf.to_container(OmegaConf.load(file))
+    fixed = read_yaml(path)
     swept = fixed.pop("sweep", {}) if isinstance(fixed, dict) else None
     if not isinstance(swept, dict):
         raise InputError(
@@ -57,7 +63,7 @@ def _read_recipe(path: Path) -> list[Choices]:
             raise InputError(f"{path}: under `sweep:`, {key} needs a list, such as [a, b].")
         choices[str(key)] = values
     named = [choices | _fixed({"name": name, **keys}) for name, keys in variants.items()]
-    return [_with_text(variant) for variant in named or [choices]]
+    return named or [choices]
 
 
 def _fixed(keys: dict[str, Any]) -> Choices:

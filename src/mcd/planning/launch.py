@@ -2,7 +2,9 @@
 
 import logging
 import os
+import re
 import shutil
+import socket
 import textwrap
 import threading
 import uuid
@@ -14,21 +16,21 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+# A launcher needs a HydraContext, and Hydra offers no public way to make the callbacks in one.
 from hydra._internal.callbacks import Callbacks
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from mcd.benchmark.runner import Executor
-from mcd.benchmark.tasks import Report, Task, explain, perform
+from mcd.benchmark.tasks import Report, Task, perform
 from mcd.benchmark.workers import exit_with_parent
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import load_dataset
-from mcd.errors import InputError
+from mcd.errors import InputError, explain
 from mcd.files import write_text
-
-from .compose import Composer, one_line_errors
-from .plugin import source_hash
+from mcd.planning.compose import Composer, one_line_errors
 
 log = logging.getLogger(__name__)
 
@@ -62,11 +64,24 @@ def check_installed(overrides: Mapping[str, Any]) -> None:
         raise InputError(f"hydra/launcher={launcher} needs Slurm, and there is no sbatch here.")
 
 
-def find_launcher(composer: Composer, overrides: Mapping[str, Any]) -> Executor | None:
+def is_remote(composer: Composer, overrides: Mapping[str, Any]) -> bool:
+    """Whether the jobs run on other machines, whose GPUs this one need not share."""
+    return "SlurmLauncher" in composer.load(overrides).hydra.launcher._target_
+
+
+def find_launcher(
+    composer: Composer, overrides: Mapping[str, Any], needs_gpu: bool
+) -> Executor | None:
     """None if the config names no launcher."""
-    config = composer.load({**overrides, **_QUIET})
-    if config.hydra.runtime.choices["hydra/launcher"] == "basic":
+    if composer.choice(overrides, "hydra/launcher") == "basic":
+        composer.load(overrides)  # which refuses the keys of a launcher that is not there
         return None
+    config = composer.load({**overrides, **_QUIET})
+    if needs_gpu and is_remote(composer, overrides):
+        slurm = config.hydra.launcher
+        asked = [slurm.get(key) for key in ("gres", "gpus_per_node", "gpus_per_task")]
+        if not any(asked) and not re.search("gpu|gres", str(slurm.additional_parameters)):
+            slurm.gpus_per_node = 1
     return partial(_launch, composer, config)
 
 
@@ -77,9 +92,9 @@ def _launch(
     folder = waiting[0].plan.out.resolve() / ".jobs" / uuid.uuid4().hex[:8]
     config.hydra.sweep.dir = str(folder)
     jobs = _share_out(waiting, config.splits_per_job)
-    with one_line_errors():
-        context = HydraContext(composer.loader, Callbacks(config))
-        run_job = partial(_run_job, jobs, folder)
+    with composer.session(), one_line_errors():
+        context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
+        run_job = partial(_run_job, jobs, folder, _process())
         launcher = Plugins.instance().instantiate_launcher(context, run_job, config)
 
     def look() -> None:
@@ -129,8 +144,16 @@ def _share_out(tasks: Sequence[Task], size: int) -> list[list[Task]]:
     return [run[start : start + size] for run in runs for start in range(0, len(run), size)]
 
 
-def _run_job(jobs: Sequence[Sequence[Task]], folder: Path, config: DictConfig) -> None:
-    exit_with_parent(os.getppid())
+def _process() -> tuple[str, int]:
+    return socket.gethostname(), os.getpid()
+
+
+def _run_job(
+    jobs: Sequence[Sequence[Task]], folder: Path, command: tuple[str, int], config: DictConfig
+) -> None:
+    # joblib runs a lone job in the command's own process, whose parent is a shell that may leave.
+    if _process() != command:
+        exit_with_parent(os.getppid())
     dataset = None
     for task in jobs[config.job]:
         try:
@@ -143,14 +166,10 @@ def _run_job(jobs: Sequence[Sequence[Task]], folder: Path, config: DictConfig) -
 
 
 def _load_unchanged(task: Task) -> Dataset:
-    """A job may wait in a queue for hours, while its table or its method is edited."""
+    """A job may wait in a queue for hours, while its table is edited."""
     dataset = load_dataset(task.plan.dataset)
     if dataset.hash != task.run.data_hash:
         raise InputError("the table has changed since the command began.")
-    if node := task.run.config.get("method"):
-        task.plan.build()
-        if source_hash(node) != task.run.config["source"]:
-            raise InputError("the method's source has changed since the command began.")
     return dataset
 
 

@@ -1,46 +1,48 @@
-"""Two ways to maximise a score over named settings: Bayesian optimisation, and a grid."""
+"""Two ways to maximise a score over a space: Bayesian optimisation, and a grid."""
 
 import itertools
 import math
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
-Point = dict[str, float]
+from mcd.search.space import Choice, Point, Range, Space
+
 Objective = Callable[[Point], float | None]  # None stands for a trial that diverged
 # Like `map`. It gets the trials that do not depend on each other, and may run them at once.
 TryAll = Callable[[Objective, list[Point]], Iterable[float | None]]
 
-_EDGE = 0.02  # of a range's logarithmic length
+
+def grid_size(space: Space) -> float:
+    """How many points there are: infinitely many if a dimension is real."""
+    return math.prod(len(one.options) if one.options else math.inf for one in space.values())
 
 
-def search_grid(
-    objective: Objective, grid: Mapping[str, Sequence[float]], try_all: TryAll = map
-) -> Point | None:
-    """The best point, or None if every trial diverged."""
-    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+def search_grid(objective: Objective, space: Space, try_all: TryAll = map) -> Point | None:
+    """The best of every combination, or None if every trial diverged."""
+    combinations = itertools.product(*(dimension.options or () for dimension in space.values()))
+    points: list[Point] = [dict(zip(space, values, strict=True)) for values in combinations]
     return _best(points, list(try_all(objective, points)))
 
 
 def search_gp(
     objective: Objective,
-    space: Mapping[str, Sequence[float]],
+    space: Space,
     trials: int,
     initial_trials: int,
     seed: int,
     try_all: TryAll = map,
 ) -> Point | None:
-    """Expected improvement over log-uniform ranges, after a Latin hypercube."""
+    """Expected improvement under a Gaussian process, after a Latin hypercube."""
     # scikit-optimize takes a second to import, and fixed protocols never need it.
     from skopt import Optimizer
     from skopt.sampler import Lhs
-    from skopt.space import Real
     from skopt.utils import cook_estimator
 
-    dimensions = [Real(low, high, "log-uniform") for low, high in space.values()]
+    dimensions, readers = zip(*map(_for_skopt, space.values()), strict=True)
     optimiser = Optimizer(
         dimensions,
         cook_estimator("GP", dimensions, noise="gaussian", n_restarts_optimizer=0),
@@ -54,7 +56,7 @@ def search_gp(
     )
 
     def as_point(values: Sequence[float]) -> Point:
-        return dict(zip(space, map(float, values), strict=True))
+        return {name: read(value) for name, read, value in zip(space, readers, values, strict=True)}
 
     points = [as_point(values) for values in _hypercube(optimiser)]
     scores = list(try_all(objective, points))
@@ -75,15 +77,17 @@ def search_gp(
     return _best(points, [None if score is None else mean for score, mean in pairs])
 
 
-def on_edge(point: Point, ranges: Mapping[str, Sequence[float]]) -> list[str]:
-    """The settings that ended at a limit of their range, where a wider one might do better."""
-    names = []
-    for name, values in ranges.items():
-        low, high = math.log(min(values)), math.log(max(values))
-        position = math.log(point[name])
-        if low < high and min(position - low, high - position) <= _EDGE * (high - low):
-            names.append(name)
-    return names
+def _for_skopt(dimension: Range | Choice) -> tuple[Any, Callable[[Any], Any]]:
+    """scikit-optimize's dimension, and what turns its values into ours."""
+    from skopt.space import Categorical, Integer, Real
+
+    if isinstance(dimension, Choice):
+        # By position, since NumPy would turn a mixed list into strings.
+        options = dimension.options
+        return Categorical(range(len(options))), lambda position: options[int(position)]
+    kind, read = (Integer, int) if dimension.options else (Real, float)
+    prior = "log-uniform" if dimension.low > 0 else "uniform"
+    return kind(dimension.low, dimension.high, prior), read
 
 
 def _hypercube(optimiser: Any) -> list[list[float]]:

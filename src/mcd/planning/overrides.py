@@ -1,7 +1,8 @@
 """Reads `key=value` arguments as people type them, which Hydra's grammar alone does not."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,10 @@ from hydra.core.override_parser.types import Override, ValueType
 from hydra.errors import HydraException
 
 from mcd.errors import InputError
+from mcd.schema import flatten
 
 MOST_RUNS = 10_000
+SWEPT_TOGETHER = "#"
 # Their values are text, whatever they look like: 2020, true, or "Größe (m²)".
 _NEVER_SWEPT = {"name", "out", "dataset.name", "dataset.separator", "dataset.decimal"}
 TEXT_KEYS = _NEVER_SWEPT | {"dataset.path", "dataset.target", "dataset.sheet"}
@@ -33,8 +36,32 @@ def read_choices(arguments: Sequence[str], sweep: bool) -> dict[str, list[Any]]:
         if not match:
             raise InputError(f"'{argument}' is not key=value, such as seed=1, with no spaces.")
         key, value = match.groups()
-        choices[key] = _values(key, value, sweep)
+        values = _values(key, value, sweep)
+        if not any(isinstance(one, dict) for one in values):
+            choices[key] = values
+        elif len(values) == 1:
+            choices |= {name: [leaf] for name, leaf in dotted({key: values[0]}).items()}
+        else:  # swept dictionaries are kept whole, under a name that no other argument has
+            choices[f"{key}{SWEPT_TOGETHER}{len(choices)}"] = values
     return choices
+
+
+def dotted(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Python's values as overrides, with a dotted key for each leaf of a nested dictionary."""
+    return {key: plain(value) for key, value in flatten(values).items()}
+
+
+def plain(value: Any) -> Any:
+    """As YAML could hold it: a path as text, a class by its name, and any sequence as a list."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if callable(value) and hasattr(value, "__qualname__"):
+        return f"{value.__module__}.{value.__qualname__}"
+    if hasattr(value, "tolist"):  # NumPy's and pandas' arrays and numbers
+        return value.tolist()
+    return list(map(plain, value)) if isinstance(value, list | tuple | range) else value
 
 
 def _values(key: str, value: str, sweep: bool) -> list[Any]:

@@ -1,10 +1,13 @@
-"""The dropout network as a torch module. This is the model's definition."""
+"""The paper's perceptron as a torch module. This is the model's definition."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+
+from mcd.parts.networks import Perceptron
+from mcd.predictive import Floats
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": torch.relu,
@@ -18,8 +21,9 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 
 def draw_mask(shape: Sequence[int], rate: float, generator: torch.Generator) -> Tensor:
     """Inverted dropout: 0 with probability `rate`, and otherwise 1 / (1 - rate)."""
-    uniform = torch.rand(tuple(shape), generator=generator, device=generator.device)
-    return (uniform >= rate) / (1 - rate)
+    # Single precision whatever torch's default is. A mask takes on a wider type where it is used.
+    uniform = torch.rand(shape, generator=generator, device=generator.device, dtype=torch.float32)
+    return (uniform >= rate).float() / (1 - rate)
 
 
 class DropoutNetwork(nn.Module):
@@ -47,6 +51,24 @@ class DropoutNetwork(nn.Module):
             for shape in pairwise(sizes)
         )
         self.biases = nn.ParameterList(torch.zeros(size) for size in sizes[1:])
+
+    @classmethod
+    def of(cls, perceptron: Perceptron) -> "DropoutNetwork":
+        """A copy of its numbers. torch's global generator is left alone."""
+        module = cls(
+            perceptron.sizes, activation=perceptron.activation, generator=torch.Generator()
+        )
+        module.rates = perceptron.rates
+        arrays = perceptron.weights + perceptron.biases
+        for parameter, values in zip((*module.weights, *module.biases), arrays, strict=True):
+            parameter.data = torch.tensor(values)
+        return module
+
+    def to_perceptron(self) -> Perceptron:
+        def arrays(parameters: Iterable[Tensor]) -> tuple[Floats, ...]:
+            return tuple(parameter.detach().cpu().numpy() for parameter in parameters)
+
+        return Perceptron(arrays(self.weights), arrays(self.biases), self.activation, self.rates)
 
     def forward(self, x: Tensor, masks: Sequence[Tensor] | None = None) -> Tensor:
         """[..., inputs] -> [..., outputs]. Without masks this is weight averaging."""

@@ -6,32 +6,19 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from mcd.predictive import Array, Mixture
+from mcd.predictive import Array, Floats, Mixture
 
 _SCALES = (1e-5, 1e2)
-_MOST_GRADES = 20
-
-
-def grade_floor(y: Array) -> float:
-    """The least deviation that learned noise may have on a graded target, and 0 on any other.
-
-    A spike on each grade would score without limit. At half the gap, a Gaussian's densities at the
-    grades sum to within 1.5% of 1 / gap wherever it sits, so it scores as probabilities would.
-    """
-    grades = np.unique(y)
-    if not 1 < len(grades) <= min(_MOST_GRADES, len(y) / 2):
-        return 0.0
-    return float(np.median(np.diff(grades))) / 2
 
 
 class NoiseProfile:
-    """Mean log-likelihood as a function of one factor on every component's deviation.
+    """Mean log-likelihood as a function of one factor on every component's standard deviation.
 
     This is `Mixture.log_density` with all that the factor leaves alone worked out beforehand.
     """
 
     def __init__(self, chunks: Iterable[tuple[Mixture, Array]]) -> None:
-        self._chunks = []
+        self._chunks: list[tuple[Floats, Floats, Array, Array]] = []
         for prediction, y in chunks:
             exponents = -np.square((y[:, None] - prediction.means) / prediction.stds) / 2
             heights = prediction.weights / (prediction.stds * math.sqrt(2 * math.pi))
@@ -39,6 +26,13 @@ class NoiseProfile:
             below_peak = (exponents - peak[:, None]).astype(np.float32)
             relative = (heights / tallest[:, None]).astype(np.float32)
             self._chunks.append((below_peak, relative, peak, np.log(tallest)))
+
+    @classmethod
+    def join(cls, profiles: Iterable["NoiseProfile"]) -> "NoiseProfile":
+        """Of all their rows together."""
+        joined = cls([])
+        joined._chunks = [chunk for profile in profiles for chunk in profile._chunks]
+        return joined
 
     def log_likelihood(self, scale: float) -> float:
         sharpness = float(scale) ** -2

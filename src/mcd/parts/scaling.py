@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcd.engines.interface import Floats
-from mcd.predictive import Array
+from mcd.predictive import Array, Floats
 
 _BLOCK = 8192  # rows at a time, so that a large table is never copied in double precision
 
@@ -38,7 +37,7 @@ class Scaling:
             scaled[start : start + _BLOCK] = z
         return scaled
 
-    def undo(self, scaled: Floats) -> Array:
+    def undo(self, scaled: Floats | Array) -> Array:
         values = np.multiply(scaled, self.scale, dtype=np.float64)
         values += self.centre
         return values

@@ -9,6 +9,7 @@ import numpy as np
 from mcd.errors import InputError
 from mcd.metrics import score_rows
 from mcd.predictive import Array, Mixture
+from mcd.settings import Scalar
 
 _CHUNK_COMPONENTS = 2**19
 
@@ -34,8 +35,8 @@ class FitSummary:
     """What a fit settled on, and how."""
 
     engine: str | None = None
-    chosen: dict[str, float] = field(default_factory=dict)
-    trials: list[dict[str, float | None]] = field(default_factory=list)
+    chosen: dict[str, Scalar] = field(default_factory=dict)
+    trials: list[dict[str, Scalar]] = field(default_factory=list)
     on_edge: list[str] = field(default_factory=list)
 
 

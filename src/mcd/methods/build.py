@@ -1,0 +1,30 @@
+"""The one way from a protocol to a method, for `mcd run`, `mcd fit` and the estimator alike."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mcd.contract import Method
+from mcd.methods.dropout import MCDropout
+from mcd.methods.own import build_own_method
+from mcd.settings import parse_search
+
+
+def build_method(
+    config: Mapping[str, Any], threads: int = 1, shows_progress: bool = False
+) -> Method:
+    """An unfitted method, or an InputError that says why these settings cannot make one.
+
+    Args:
+        config: plain values, as `mcd.planning.protocols.load_protocol` gives them: either
+            MC dropout's keys, or `method` and `search`.
+        threads: how many of MC dropout's members train at once.
+        shows_progress: whether MC dropout's trials draw a bar on a terminal.
+
+    Example:
+        >>> from mcd.planning.protocols import load_protocol
+        >>> build_method(load_protocol("strong")).settings.model.depth
+        3
+    """
+    if "method" in config:
+        return build_own_method(config["method"], parse_search(config["search"]))
+    return MCDropout(config, threads, shows_progress)

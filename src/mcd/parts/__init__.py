@@ -1,0 +1,1 @@
+"""The parts of a dropout model. Each answers one question; docs/extending.md adds to them."""

@@ -1,0 +1,88 @@
+"""What maps inputs to outputs: the paper's perceptron, or any torch module."""
+
+import math
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from mcd.predictive import Floats
+from mcd.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+class Network(Protocol):
+    """A network before or after training. An engine trains and samples it."""
+
+    @property
+    def is_sound(self) -> bool:
+        """False if training diverged."""
+
+    @property
+    def learnt(self) -> dict[str, float]:
+        """Settings that training learnt beside the weights, for the record."""
+
+    def without_dropout(self) -> "Network":
+        """The same weights with every unit kept, which is standard dropout's weight averaging."""
+
+    def to_module(self) -> "nn.Module":
+        """A copy in torch, with `forward(x)` and `sample(x, passes, generator)`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Perceptron:
+    """The paper's network, as plain arrays that any engine can take."""
+
+    weights: tuple[Floats, ...]  # [a layer's inputs, its outputs] each
+    biases: tuple[Floats, ...]
+    activation: str
+    rates: tuple[float, ...]  # the *drop* rate before each weight layer
+    learnt: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def start(
+        cls, sizes: tuple[int, ...], activation: str, rates: tuple[float, ...], seed: int
+    ) -> "Perceptron":
+        """Glorot-uniform weights and zero biases. `sizes` runs from the inputs to the outputs."""
+        rng = np.random.default_rng(seed)
+        weights = tuple(
+            (rng.uniform(-1, 1, shape) * math.sqrt(6 / sum(shape))).astype(np.float32)
+            for shape in pairwise(sizes)
+        )
+        biases = tuple(np.zeros(size, np.float32) for size in sizes[1:])
+        return cls(weights, biases, activation, rates)
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return (len(self.weights[0]), *map(len, self.biases))
+
+    @property
+    def is_sound(self) -> bool:
+        """False if outputs would be NaN, or so vast that scores overflow."""
+        with np.errstate(all="ignore"):
+            largest = np.ones(self.sizes[0])
+            for weights, biases in zip(self.weights, self.biases, strict=True):
+                largest = largest.max() * np.abs(weights).max() + np.abs(biases)
+        return bool(largest.max() < 1e12)
+
+    def without_dropout(self) -> "Perceptron":
+        return replace(self, rates=(0.0,) * len(self.rates))
+
+    def to_module(self) -> "nn.Module":
+        from mcd.parts.perceptron_module import DropoutNetwork
+
+        return DropoutNetwork.of(self)
+
+
+def build_network(model: ModelSettings, inputs: int, outputs: int, seed: int) -> Network:
+    """The untrained network of these settings, whose drop rates must be decided."""
+    if isinstance(model.activation, str) and not model.module:
+        sizes = (inputs, *[model.width] * model.depth, outputs)
+        rates = (model.input_dropout or 0.0, *[model.dropout or 0.0] * model.depth)
+        return Perceptron.start(sizes, model.activation, rates, seed)
+    from mcd.parts.modules import ModuleNetwork
+
+    return ModuleNetwork.start(model, inputs, outputs, seed)

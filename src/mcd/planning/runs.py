@@ -1,0 +1,41 @@
+"""Plans a sweep, chooses where its splits run, and runs it."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count  # which, unlike os's, heeds a container's or a job's limit
+
+from mcd.benchmark.runner import Progress, run_plans
+from mcd.benchmark.stacks import in_stacks, is_stacked
+from mcd.benchmark.tasks import Report, Task
+from mcd.benchmark.workers import in_workers
+from mcd.datasets.dataset import Dataset
+from mcd.engines import check_device
+from mcd.planning.compose import Composer
+from mcd.planning.launch import check_installed, find_launcher, is_remote
+from mcd.planning.plans import make_plan
+
+
+def run_sweep(runs: Sequence[Mapping[str, Any]], folders: Sequence[Path] = ()) -> Progress:
+    """`runs` holds each run's overrides, as `expand` gives them. All are checked first."""
+    # Standard output is for results, whatever a launcher or a user's module prints.
+    with redirect_stdout(sys.stderr):
+        check_installed(runs[0])
+        composer = Composer(folders=folders)
+        plans, settings = zip(*(make_plan(composer, overrides) for overrides in runs), strict=True)
+        jobs = settings[0].jobs or cpu_count()
+        needs_gpu = any(plan.config.get("device") == "cuda" for plan in plans)
+        shared = {**runs[0], "jobs": jobs}
+        if needs_gpu and not is_remote(composer, shared):
+            check_device("cuda")
+        launcher = find_launcher(composer, shared, needs_gpu)
+        return run_plans(plans, launcher or partial(_execute_here, jobs=jobs))
+
+
+def _execute_here(tasks: Mapping[Task, Dataset], report: Report, jobs: int) -> None:
+    in_workers({task: tasks[task] for task in tasks if not is_stacked(task)}, report, jobs)
+    in_stacks({task: tasks[task] for task in tasks if is_stacked(task)}, report)

@@ -1,0 +1,1 @@
+"""Which overrides of a method's settings win on held-out rows?"""

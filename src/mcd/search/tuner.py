@@ -1,0 +1,135 @@
+"""Chooses any method's open settings by validation log-likelihood, and refits the winner.
+
+The tuner is handed training rows only, so test rows cannot steer it.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Literal, TypeVar
+
+from tqdm import tqdm
+
+from mcd.contract import FitSummary, Predictor, predict_in_chunks
+from mcd.datasets.splits import fitting_count, make_fold
+from mcd.errors import Diverged, InputError
+from mcd.parts.scaling import Scaling
+from mcd.predictive import Array
+from mcd.search.noise import NoiseProfile
+from mcd.search.space import Point, Space, on_edge
+from mcd.search.strategies import grid_size, search_gp, search_grid
+from mcd.settings import SearchSettings
+
+Fitted = TypeVar("Fitted", bound=Predictor)
+# A trial of the search, a fold that solves the noise, or the fit that is kept.
+Stage = Literal["trial", "fold", "final"]
+
+_MOST_VALIDATION_ROWS = 20_000  # more would cost memory and hardly sharpen a score
+
+
+class Trainer(ABC, Generic[Fitted]):
+    """All that the tuner knows of a method."""
+
+    # With a number here, held-out rows set the `noise_scale` of each fit, which is a dataclass, and
+    # never below that number. With None, a fit's noise is its own affair.
+    least_noise_scale: float | None = None
+
+    @abstractmethod
+    def train(self, x: Array, y: Array, point: Point, stage: Stage) -> Fitted:
+        """Fits these rows with the point's overrides, or raises `Diverged`."""
+
+    def describe(self, point: Point, rows: int, fitted: Fitted | None) -> Point:
+        """What a record keeps of a fit to so many rows. `fitted` is None if it diverged."""
+        return point
+
+    def map(self, fit: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """Runs fits that do not depend on each other."""
+        return list(map(fit, items))
+
+
+@dataclass
+class Tuner(Generic[Fitted]):
+    """x is [rows, inputs] and y is [rows], shuffled. The last fifth validates each trial."""
+
+    trainer: Trainer[Fitted]
+    space: Space
+    search: SearchSettings
+    x: Array
+    y: Array
+    seed: int
+    shows_progress: bool = False
+    _trials: list[Point] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if len(self.y) < 2:
+            raise InputError("a fit needs at least two rows: one to train on and one to validate.")
+        self._log_unit = math.log(Scaling.of(self.y).scale)
+
+    def choose(self) -> Point:
+        space, search, try_all = self.space, self.search, self.trainer.map
+        if not space:
+            return {}
+        # A space with no more points than there are trials is simply tried whole.
+        is_grid = search.strategy == "grid" or grid_size(space) <= search.trials
+        trials = grid_size(space) if is_grid else search.trials
+        is_hidden = None if self.shows_progress else True  # None leaves it to the terminal
+        with tqdm(desc="Tuning", total=trials, leave=False, disable=is_hidden) as bar:
+
+            def objective(point: Point) -> float | None:
+                score = self._try(point)
+                bar.update()
+                return score
+
+            if is_grid:
+                best = search_grid(objective, space, try_all)
+            else:
+                opening = search.initial_trials
+                best = search_gp(objective, space, search.trials, opening, self.seed, try_all)
+        if best is None:
+            raise Diverged.of("every trial")
+        return best
+
+    def refit(self, point: Point) -> tuple[Fitted, FitSummary]:
+        """Fits all the rows, and then solves the noise if the trainer leaves that open."""
+        fitted = self.trainer.train(self.x, self.y, point, "final")
+        if self.trainer.least_noise_scale is not None:
+            # A small table's one fifth is too few rows, so it gets folds.
+            folds = range(self.search.folds if len(self.y) < self.search.folds_below else 1)
+            fits = self.trainer.map(lambda fold: self._hold_out(point, fold, "fold"), folds)
+            if not any(fits):
+                raise Diverged.of("training")
+            fitted, _ = self._solve_noise(fitted, NoiseProfile.join(f[1] for f in fits if f))
+        chosen = self.trainer.describe(point, len(self.y), fitted)
+        return fitted, FitSummary(None, chosen, self._trials, on_edge(point, self.space))
+
+    def _try(self, point: Point) -> float | None:
+        """One trial's validation log-likelihood, for the standardised target."""
+        fitted, ll = None, None
+        if fit := self._hold_out(point, fold=0, stage="trial"):
+            fitted, scale = self._solve_noise(*fit)
+            ll = fit[1].log_likelihood(scale)
+        described = self.trainer.describe(point, fitting_count(len(self.y)), fitted)
+        self._trials.append({**described, "ll": ll})
+        return None if ll is None else ll + self._log_unit
+
+    def _solve_noise(self, fitted: Any, profile: NoiseProfile) -> tuple[Fitted, float]:
+        if self.trainer.least_noise_scale is None:
+            return fitted, 1.0
+        scale = max(profile.best_scale(), self.trainer.least_noise_scale)
+        return replace(fitted, noise_scale=scale), scale
+
+    def _hold_out(
+        self, point: Point, fold: int, stage: Stage
+    ) -> tuple[Fitted, NoiseProfile] | None:
+        """Fits four fifths of the rows, and predicts the rest. None if that diverged."""
+        split = make_fold(len(self.y), fold)
+        # The first fold's rows come first, and a slice spares a large table its copy.
+        fitting = split.train if fold else slice(len(split.train))
+        held = split.test[-_MOST_VALIDATION_ROWS:]
+        try:
+            fitted = self.trainer.train(self.x[fitting], self.y[fitting], point, stage)
+            chunks = predict_in_chunks(fitted, self.x[held])
+            return fitted, NoiseProfile((found, self.y[held[rows]]) for rows, found in chunks)
+        except Diverged:
+            return None
