@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mcd.errors import InputError, suggest
 from mcd.experiments.settings import SETTINGS
+from mcd.outputs import EXPERIMENT, FIGURE, check_output
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,8 @@ def main(arguments: list[str]) -> int:
     name = options.name
     if name not in SETTINGS:
         raise InputError(f"there is no experiment '{name}'. {suggest(name, SETTINGS)}")
+    check_output(options.out / f"{name}.json", EXPERIMENT)
+    check_output(options.out / f"{name}.png", FIGURE)
 
     from .compose import compose
 
@@ -51,8 +54,6 @@ def main(arguments: list[str]) -> int:
             f"the {name} experiment needs {package}. From mcd's source folder, run: "
             "pip install '.[experiments]'"
         ) from None
-    # A bad folder should fail now, not after minutes of training.
-    options.out.mkdir(parents=True, exist_ok=True)
     outcome = experiment.run(settings)
     print(outcome)
     outcome.save(options.out, name, settings)

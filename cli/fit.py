@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcd.errors import InputError
+from mcd.outputs import FIGURE, MODEL, check_output
 from mcd.tables.options import ColumnOptions
 
-from .reading import add_reading_options, check_output, reading_options
+from .reading import add_reading_options, reading_options
 
 if TYPE_CHECKING:
     from mcd.errorbars.fit import Job
@@ -20,13 +21,13 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
 
 def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
-    check_output(options.out, (), options.file)
+    check_output(options.out, MODEL, [options.file])
     if options.out.suffix.lower() in _TABLE_SUFFIXES:
         raise InputError(
             f"--out names the model, such as model.mcd; {options.out} is a table's name."
         )
     if options.plot:
-        check_output(options.plot, (".png", ".svg", ".pdf"), options.file, options.out)
+        check_output(options.plot, FIGURE, [options.file, options.out], (".png", ".svg", ".pdf"))
     if not 0 <= options.seed < 2**32:
         raise InputError(f"a seed is from 0 to {2**32 - 1}.")
 

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from mcd.files import atomic_writer
+from mcd.outputs import PREDICTIONS, check_output
 
-from .reading import add_reading_options, check_output, reading_options
+from .reading import add_reading_options, reading_options
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ def main(arguments: list[str]) -> int:
     add_reading_options(parser, dates_and_gaps=True)
     options = parser.parse_args(arguments)
     if options.out:
-        check_output(options.out, (".csv", ".xlsx"), options.file, options.model)
+        check_output(options.out, PREDICTIONS, [options.file, options.model], (".csv", ".xlsx"))
 
     from mcd.errorbars.modelfile import load_model
     from mcd.errorbars.output import check_xlsx_size, write_csv, write_xlsx

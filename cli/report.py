@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mcd.errors import InputError
 from mcd.files import atomic_writer, write_text
+from mcd.outputs import FIGURE, REPORT, check_output
 
 if TYPE_CHECKING:
     from mcd.report.selection import Selection
@@ -19,6 +20,8 @@ FIGURES = ("published", "calibration", "discard", "intervals", "search", "landsc
 def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
     output_format = _output_format(options)
+    if options.out:
+        check_output(options.out, FIGURE if options.figure else REPORT, options.folders)
 
     from mcd.report.selection import select
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mcd.datasets.load import load_dataset
 from mcd.errors import InputError
+from mcd.outputs import RECORD, check_folder, check_output
 
 from .datasets import add_keys_argument, dataset_settings
 from .reading import add_reading_options, reading_options
@@ -20,6 +21,7 @@ def main(arguments: list[str]) -> int:
             "the dataset's name comes first, as in `mcd score boston predictions.csv`. "
             "For your own file it is `table`, with dataset.path=FILE dataset.target=COLUMN."
         )
+    check_folder(options.out)
 
     from mcd.benchmark.records import write_record
     from mcd.exchange.predictions import read_predictions
@@ -30,6 +32,9 @@ def main(arguments: list[str]) -> int:
     predictions = read_predictions(options.predictions, reading_options(options))
     name = options.name or options.predictions.stem
     records = score_predictions(dataset, predictions, name, options.partial)
+    # A record's path depends on the predictions, so it is not known any sooner.
+    for record in records:
+        check_output(record.run.path(options.out, record.split), RECORD, [options.predictions])
     paths = [write_record(record, options.out) for record in records]
     print(run_summary(paths))
     if repeats := predictions.duplicated(["split", "row"]).sum():

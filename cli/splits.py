@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from mcd.datasets.load import load_dataset
+from mcd.datasets.table import TableDatasetSettings
 
 from .datasets import add_keys_argument, dataset_settings
 
@@ -19,9 +20,12 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--out", required=True, type=Path, metavar="DIR", help="a folder for them")
     options = parser.parse_intermixed_args(arguments)
 
-    from mcd.exchange.export import export_splits
+    from mcd.exchange.export import check_export, export_splits
 
-    dataset = load_dataset(dataset_settings(options.dataset, options.keys))
+    settings = dataset_settings(options.dataset, options.keys)
+    tables = [settings.path] if isinstance(settings, TableDatasetSettings) else []
+    check_export(options.out, settings.splits, [Path(table).expanduser() for table in tables])
+    dataset = load_dataset(settings)
     export_splits(dataset, options.out)
     split = dataset.split(0)
     print(

@@ -194,7 +194,7 @@ def test_out_takes_its_format_from_its_name(mcd, write_run, tmp_path):
         ("runs --figure search", "--figure needs --out"),
         ("runs --out table.png", "Add --figure"),
         ("runs --out table.xlsx", "cannot tell a format"),
-        ("old.md", "no folder of records"),
+        ("old.md --out new.md", "no folder of records"),
     ],
 )
 def test_bad_input_gets_one_line_and_spares_the_old_file(
@@ -202,8 +202,9 @@ def test_bad_input_gets_one_line_and_spares_the_old_file(
 ):
     write_run()
     (tmp_path / "empty").mkdir()
-    (tmp_path / "old.md").write_text("kept")
+    mcd("report", "runs", "--per-split", "--out", "old.md")
+    old = (tmp_path / "old.md").read_bytes()
     done = mcd("report", "--out", "old.md", *arguments.split())
     assert (done.status, done.err.count("\n")) == (2, 1)
     assert message in done.err
-    assert (tmp_path / "old.md").read_text() == "kept"
+    assert (tmp_path / "old.md").read_bytes() == old

@@ -1,6 +1,8 @@
 """Writes each split's rows as CSV files. docs/own-method.md describes them."""
 
 import json
+from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -10,16 +12,30 @@ from mcd.datasets.dataset import Dataset
 from mcd.datasets.splits import Split
 from mcd.errors import InputError
 from mcd.files import atomic_writer, write_text
+from mcd.outputs import SPLIT_ROWS, SPLITS_LABEL, check_output
 
 FORMAT = 1
+_LABEL = "dataset.json"
+_PARTS = ("fitting", "validation", "test")
+
+
+def check_export(out: Path, splits: int, inputs: Sequence[Path]) -> None:
+    """Refuses a folder in which `export_splits` would replace an input, or a file of other kind."""
+    check_output(out / _LABEL, SPLITS_LABEL, inputs)
+    for index, part in product(range(splits), _PARTS):
+        check_output(_path(out, index, part), SPLIT_ROWS, inputs)
 
 
 def export_splits(dataset: Dataset, out: Path) -> None:
     _claim(out, dataset)
     for index in tqdm(range(dataset.splits), unit="split", leave=False, disable=None):
-        for part, frame in _parts(dataset, dataset.split(index)).items():
-            with atomic_writer(out / f"split-{index:02d}" / f"{part}.csv") as file:
+        for part, frame in zip(_PARTS, _frames(dataset, dataset.split(index)), strict=True):
+            with atomic_writer(_path(out, index, part)) as file:
                 frame.to_csv(file, index_label="row", lineterminator="\n")
+
+
+def _path(out: Path, index: int, part: str) -> Path:
+    return out / f"split-{index:02d}" / f"{part}.csv"
 
 
 def _claim(out: Path, dataset: Dataset) -> None:
@@ -30,19 +46,15 @@ def _claim(out: Path, dataset: Dataset) -> None:
         "data_hash": dataset.hash,
         "splits": dataset.splits,
     }
-    path, text = out / "dataset.json", json.dumps(label, indent=2) + "\n"
+    path, text = out / _LABEL, json.dumps(label, indent=2) + "\n"
     if path.exists() and path.read_bytes() != text.encode():
         raise InputError(f"{out} holds the splits of other data. Give --out another folder.")
     write_text(path, text)
 
 
-def _parts(dataset: Dataset, split: Split) -> dict[str, pd.DataFrame]:
+def _frames(dataset: Dataset, split: Split) -> list[pd.DataFrame]:
     train, test = (
         pd.DataFrame(x, index=rows).add_prefix("x").assign(y=dataset.y[rows])
         for x, rows in zip(dataset.inputs(split), (split.train, split.test), strict=True)
     )
-    return {
-        "fitting": train.loc[split.fitting],
-        "validation": train.loc[split.validation],
-        "test": test,
-    }
+    return [train.loc[split.fitting], train.loc[split.validation], test]
