@@ -9,7 +9,7 @@ from mcd.errors import InputError
 from mcd.outputs import FIGURE, MODEL, check_output
 from mcd.tables.options import ColumnOptions
 
-from .reading import add_reading_options, reading_options
+from .reading import add_reading_options, parse_with_gaps, reading_options
 
 if TYPE_CHECKING:
     from mcd.errorbars.fit import Job
@@ -20,7 +20,9 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
+    options = parse_with_gaps(_parser(), arguments)
+    if len(options.target) > 1:
+        raise InputError("a model has one --target. Fit a model for each column to predict.")
     check_output(options.out, MODEL, [options.file])
     if options.out.suffix.lower() in _TABLE_SUFFIXES:
         raise InputError(
@@ -54,7 +56,7 @@ def _read(options: argparse.Namespace) -> "Job":
 
     table = read_table(options.file, reading_options(options))
     columns = ColumnOptions(
-        target=options.target,
+        target=options.target[0],
         drop=options.drop,
         number=options.number,
         date=options.date,
@@ -84,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="CSV or other text, xlsx, xls, ods or Parquet")
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--target", required=True, action="append", metavar="COLUMN", help="the column to predict")
     add("--out", required=True, type=Path, metavar="MODEL", help="the file to save, as model.mcd")
     add("--level", type=float, default=0.9, help="of the intervals checked (default: 0.9)")
     add("--log-target", action="store_true", help="for a positive target with relative errors")

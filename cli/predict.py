@@ -8,7 +8,7 @@ from pathlib import Path
 from mcd.files import atomic_writer
 from mcd.outputs import PREDICTIONS, check_output
 
-from .reading import add_reading_options, reading_options
+from .reading import add_reading_options, parse_with_gaps, reading_options
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> int:
     add("--level", type=float, default=0.9, help="of the intervals (default: 0.9)")
     add("--out", type=Path, metavar="FILE", help="write a .csv or .xlsx file instead of printing")
     add_reading_options(parser, dates_and_gaps=True)
-    options = parser.parse_args(arguments)
+    options = parse_with_gaps(parser, arguments)
     if options.out:
         check_output(options.out, PREDICTIONS, [options.file, options.model], (".csv", ".xlsx"))
 

@@ -1,7 +1,9 @@
 """The options of the commands that read a table."""
 
 import argparse
+import re
 from dataclasses import fields
+from itertools import pairwise
 
 from mcd.schema import parse
 from mcd.tables.options import ReadOptions
@@ -21,9 +23,20 @@ def add_reading_options(parser: argparse.ArgumentParser, *, dates_and_gaps: bool
         "--missing",
         action="append",
         default=[],
+        type=lambda value: value.removeprefix(" "),
         metavar="[COLUMN=]VALUE",
-        help="a value that stands for a gap, such as -999; may be repeated",
+        help="a value that stands for a gap, such as -999 or ---; may be repeated",
     )
+
+
+def parse_with_gaps(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
+    """As `parse_args`, which alone would take the value of `--missing ---` for an option."""
+    # No option begins with a space, and --missing takes the space off again.
+    words = [
+        f" {word}" if before == "--missing" and not re.match("--[a-z]", word) else word
+        for before, word in pairwise(["", *arguments])
+    ]
+    return parser.parse_args(words)
 
 
 def reading_options(options: argparse.Namespace) -> ReadOptions:

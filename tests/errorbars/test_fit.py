@@ -122,7 +122,8 @@ def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
 )
 def test_bad_requests_get_one_message_and_write_nothing(mcd, piles, options, message):
     piles.assign(signed=np.arange(300) - 1).to_csv("piles.csv", index=False)
-    fit = mcd("fit", "piles.csv", "--target", "load", "--out", "m.mcd", *options.split())
+    target = [] if "--target" in options else ["--target", "load"]
+    fit = mcd("fit", "piles.csv", *target, "--out", "m.mcd", *options.split())
     assert fit.status == 2
     assert message in fit.err.splitlines()[-1]
     assert [path.name for path in Path().iterdir()] == ["piles.csv"]
