@@ -1,6 +1,7 @@
 """`mcd`: finds the command, and turns bad input into one message."""
 
 import argparse
+import io
 import logging
 import os
 import sys
@@ -25,6 +26,7 @@ _WRONG_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirect
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _print_any_character()
     _log_to_stderr()
     try:
         return _dispatch(list(sys.argv[1:] if argv is None else argv))
@@ -62,6 +64,14 @@ def _dispatch(arguments: list[str]) -> int:
         raise InputError(f"there is no command '{command}'. {suggest(command, COMMANDS)}")
     status: int = import_module(f".{command}", __package__).main(arguments[1:])
     return status
+
+
+def _print_any_character() -> None:
+    """Files and pipes get UTF-8, as --out does. Windows would give them a code page with no τ."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def _log_to_stderr() -> None:

@@ -1,7 +1,10 @@
 """Writes a table's own cells with the answers beside them. A user's text stays text."""
 
+import io
 import logging
 from itertools import chain
+from tempfile import TemporaryDirectory
+from traceback import clear_frames
 from typing import BinaryIO
 
 import numpy as np
@@ -40,10 +43,25 @@ def check_xlsx_size(table: Table) -> None:
 
 
 def write_xlsx(table: Table, answers: pd.DataFrame, file: BinaryIO) -> None:
+    from xlsxwriter.exceptions import FileCreateError
+
+    # After a failure XlsxWriter leaves its scratch files behind, and its zip open.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        try:
+            file.write(_workbook(table, answers, scratch))
+        except FileCreateError as error:
+            cause: OSError = error.args[0]
+            clear_frames(cause.__traceback__)  # closes the zip, which would complain at exit
+            raise cause from None
+
+
+def _workbook(table: Table, answers: pd.DataFrame, scratch: str) -> bytes:
     from xlsxwriter import Workbook
 
     columns = [_typed(table, name) for name in table.names] + [answers[name] for name in answers]
-    with Workbook(file, {"constant_memory": True}) as book:
+    zipped = io.BytesIO()
+    options = {"constant_memory": True, "tmpdir": scratch, "nan_inf_to_errors": True}
+    with Workbook(zipped, options) as book:
         sheet = book.add_worksheet("predictions")
         sheet.freeze_panes(1, 0)
         rows = chain([_header(table, answers)], zip(*columns, strict=True))
@@ -54,6 +72,7 @@ def write_xlsx(table: Table, answers: pd.DataFrame, file: BinaryIO) -> None:
                     sheet.write_number(row, column, cell)
                 elif cell:
                     sheet.write_string(row, column, cell)
+    return zipped.getvalue()
 
 
 def _header(table: Table, answers: pd.DataFrame) -> list[str]:
