@@ -19,11 +19,13 @@ def cache(tmp_path, monkeypatch):
 @pytest.fixture
 def server(monkeypatch):
     """Serves `body` on loopback, at any path, and counts the requests."""
-    state = SimpleNamespace(body=b"", status=200, withheld=0, requests=0)
+    state = SimpleNamespace(body=b"", status=200, withheld=0, requests=0, drops=0)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.requests += 1
+            if state.requests <= state.drops:
+                return
             self.send_response(state.status)
             self.send_header("Content-Length", str(len(state.body)))
             self.end_headers()
@@ -32,6 +34,7 @@ def server(monkeypatch):
         def log_message(self, *_):
             pass
 
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()

@@ -43,6 +43,15 @@ def test_a_bad_download_leaves_nothing_and_says_what_to_put_where(
     assert list(cache.iterdir()) == []
 
 
+def test_a_download_is_tried_three_times(served, server):
+    server.drops = 5
+    with pytest.raises(InputError, match="its server cannot be reached"):
+        load_dataset(served)
+    assert server.requests == 3
+    assert load_dataset(served).y.tolist() == [3, 7, 11.5]
+    assert server.requests == 6
+
+
 def test_a_server_that_never_answers_is_given_up(served, monkeypatch):
     monkeypatch.setattr(store, "_READ_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -112,6 +121,15 @@ def test_year_is_unzipped_and_its_first_column_is_the_target(server, cache):
     assert (dataset.y.tolist(), dataset.splits) == (years, 1)
     np.testing.assert_array_equal(dataset.x, inputs)
     assert [path.name for path in cache.iterdir()] == ["year.txt"]
+
+
+def test_another_text_than_the_pinned_one_draws_a_warning(served, server, cache, caplog):
+    settings = replace(served, data_hash=None, text_sha256=hashlib.sha256(server.body).hexdigest())
+    load_dataset(settings)
+    assert "Warning" not in caplog.text
+    (cache / "yacht.txt").write_bytes(server.body.replace(b"11.5", b"11.6"))
+    assert load_dataset(settings).y[-1] == 11.6
+    assert "is not the published text of yacht" in caplog.text
 
 
 def statuses(result):

@@ -1,6 +1,9 @@
 """From the `dataset` config node, of either kind, to its rows."""
 
+import hashlib
+import logging
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -12,6 +15,8 @@ from mcd.datasets.store import BUNDLED, download, table_path
 from mcd.datasets.table import TableDatasetSettings, load_table_dataset
 from mcd.errors import InputError
 from mcd.schema import checked, parse
+
+logger = logging.getLogger(__name__)
 
 
 # Each kind is parsed under its key, so that a message names `dataset.rows` and not `rows`.
@@ -49,7 +54,19 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
     if not path.exists():
         download(settings)
     try:
-        return read_dataset(path, settings)
+        dataset = read_dataset(path, settings)
     except InputError as error:
         remedy = "" if settings.name in BUNDLED else " Delete it, and it will be downloaded again."
         raise InputError(f"{path} is not the {settings.name} table: {error}.{remedy}") from None
+    # Only a warning, as other line ends change the text's hash and none of its numbers.
+    if settings.text_sha256 and _sha256(path) != settings.text_sha256:
+        logger.warning(
+            f"Warning: {path} has the right shape, but is not the published text of "
+            f"{settings.name}: its SHA-256 differs. Delete it, and it will be downloaded again."
+        )
+    return dataset
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -37,4 +37,5 @@ class PublishedSettings:
     folder: str | None
     sha256: str | None
     data_hash: str | None
+    text_sha256: str | None = None
     paper: PaperSettings

@@ -17,7 +17,8 @@ from mcd.errors import InputError
 from mcd.files import atomic_writer
 
 BUNDLED = ("boston", "concrete")
-_CONNECT_SECONDS, _READ_SECONDS = 3, 30
+_CONNECT_SECONDS, _READ_SECONDS = 15, 60
+_RETRIES = 2
 
 logger = logging.getLogger(__name__)
 
@@ -61,8 +62,12 @@ def _fetch(settings: PublishedSettings, folder: str) -> Path:
     downloader = pooch.HTTPDownloader(
         progressbar=sys.stderr.isatty(), timeout=(_CONNECT_SECONDS, _READ_SECONDS)
     )
+    name = settings.name
+    source = pooch.Pooch(
+        folder, "", {name: settings.sha256}, urls={name: settings.url}, retry_if_failed=_RETRIES
+    )
     try:
-        fetched = pooch.retrieve(settings.url, settings.sha256, path=folder, downloader=downloader)
+        fetched = source.fetch(name, downloader=downloader)
         if _is_zipped(settings):
             fetched = max(pooch.Unzip()(fetched, "download", None), key=os.path.getsize)
     except (requests.ConnectionError, requests.Timeout):

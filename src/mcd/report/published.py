@@ -39,7 +39,7 @@ def all_quotes() -> list[Quote]:
             method=row["method"],
             dataset=row["dataset"],
             estimates={m: Printed.parse(row[m], row[f"{m}_se"]) for m in METRICS if row[m]},
-            # Year's split was never published, so ours cannot be the same.
+            # Year's split is probably ours, but its rows were never published to confirm that.
             same_splits=row["same_splits"] == "yes" and row["dataset"] != "year",
             source=row["source"],
         )
@@ -66,7 +66,7 @@ def _is_benchmark(result: Result) -> bool:
     data_hash, rows = _pinned(result.run.dataset)
     if data_hash:
         return result.run.data_hash == data_hash
-    # Year has no verified checksum, so its size must do.
+    # Year's parsed numbers have no pinned hash, so its size must do.
     return abs(len(result.outcomes[0].rows["target"]) - rows / 10) < 1
 
 
