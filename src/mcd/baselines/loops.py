@@ -1,19 +1,15 @@
 """The two loops of Bayes by Backprop that would be most of a step in NumPy."""
 
-from typing import TypeVar, cast
-
 import numpy as np
-from numba import njit
 
+from mcd.engines.fused.processor import Function, cached_njit
 from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Floats
-
-Function = TypeVar("Function")
 
 
 def _compiled(function: Function) -> Function:
     # These flags let sums run in vectors, and still let a divergence show as NaN.
     fast = {"reassoc", "contract", "nsz"}
-    return cast(Function, njit(cache=True, fastmath=fast, error_model="numpy")(function))
+    return cached_njit(function, fastmath=fast, error_model="numpy")
 
 
 @_compiled

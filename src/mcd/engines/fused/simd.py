@@ -4,11 +4,10 @@ This is the only file that writes LLVM; the kernels use these values with ordina
 Nothing here checks bounds: `layout` pads every buffer so that whole vectors fit.
 """
 
-import hashlib
 import operator
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numba.extending
@@ -17,10 +16,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from mcd.engines.fused.processor import LANES
+from mcd.engines.fused.processor import LANES, Function, cached_njit
 
 Vector = Any  # LANES numbers in one register; exists only inside compiled code
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba's own annotations count an intrinsic's typing context as one of its arguments.
 intrinsic: Callable[..., Any] = numba.extending.intrinsic
@@ -34,8 +32,7 @@ def entry_point(function: Function) -> Function:
     """Compiled code that Python calls, cached on disk."""
     # numba's cache watches only one file, so all the engines' source goes into the cache's name.
     source = b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
-    function.__qualname__ += f"_{hashlib.sha256(source).hexdigest()[:8]}"
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    return cached_njit(function, source, **_OPTIONS)
 
 
 def kernel(function: Function) -> Function:
