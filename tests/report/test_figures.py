@@ -66,8 +66,8 @@ def test_the_ranking_puts_the_best_on_top(ax, sweep):
 
 def test_the_calibration_panel_shows_the_gap_from_the_level(ax, sweep):
     result = sweep().results[0]
-    for outcome in result.outcomes:
-        outcome.rows["cdf"] = np.array([0.5, 0.251, 0.749, 0.974])
+    for one in result.per_split:
+        one.rows["cdf"] = np.array([0.5, 0.251, 0.749, 0.974])
     panels.calibration(ax, [result], panels.line_styles([result.label]))
     assert ax.lines[0].get_ydata()[[25, 50, 90]] == pytest.approx([0, 0.25, -0.15])
 
@@ -75,8 +75,8 @@ def test_the_calibration_panel_shows_the_gap_from_the_level(ax, sweep):
 def test_dropping_rows_at_random_leaves_the_discard_curve_at_one(ax, sweep):
     result = sweep().results[0]
     # The one large error is the least certain row of one split, and the most certain of the other.
-    for outcome, std in zip(result.outcomes, ([1.0, 2.0], [2.0, 1.0]), strict=True):
-        outcome.rows.update(target=np.array([0.0, 9.0]), mean=np.zeros(2), std=np.array(std))
+    for one, std in zip(result.per_split, ([1.0, 2.0], [2.0, 1.0]), strict=True):
+        one.rows.update(target=np.array([0.0, 9.0]), mean=np.zeros(2), std=np.array(std))
     panels.discard(ax, [result], panels.line_styles([result.label]))
     assert ax.lines[0].get_ydata() == pytest.approx(1)
 

@@ -11,7 +11,7 @@ from mcd.report.measures import describe
 from mcd.report.published import METRICS, PROTOCOLS, Quote, quotes_beside
 from mcd.report.results import Result
 from mcd.report.selection import Selection
-from mcd.report.tables import Cell, Table
+from mcd.report.tables import Cell, ReportTable
 
 _RMSE_SHARE, _LL_GAP, _ERRORS = 0.05, 0.05, 2
 
@@ -65,14 +65,14 @@ def checks(selection: Selection) -> list[Check]:
     return found
 
 
-def agreement_tables(selection: Selection) -> list[Table]:
+def agreement_tables(selection: Selection) -> list[ReportTable]:
     by_label = defaultdict(list)
     for check in checks(selection):
         by_label[check.result.label].append(check)
     return [_table(label, own) for label, own in by_label.items()]
 
 
-def _table(label: str, own: Sequence[Check]) -> Table:
+def _table(label: str, own: Sequence[Check]) -> ReportTable:
     header = ["dataset"]
     for title in (describe(metric).title for metric in METRICS):
         header += [f"our {title}", f"author's {title} {captions.QUOTED}", "gap", "within"]
@@ -98,4 +98,4 @@ def _table(label: str, own: Sequence[Check]) -> Table:
         *captions.quoting([check.quote for check in own]),
     ]
     cells = [list(map(Cell, row)) for row in (header, *rows.values())]
-    return Table(f"{label} against the author's table", " ".join(sentences), cells)
+    return ReportTable(f"{label} against the author's table", " ".join(sentences), cells)

@@ -40,7 +40,7 @@ def quote_mark(quote: Quote) -> str:
 
 
 def split_count(result: Result) -> str:
-    done = len(result.outcomes)
+    done = len(result.per_split)
     return f"{done} of {result.run.splits}" if result.missing else str(done)
 
 

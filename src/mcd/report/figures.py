@@ -176,7 +176,7 @@ def _intervals(selection: Selection) -> Sheet:
 
 
 def _search(selection: Selection) -> Sheet:
-    searched = [r for r in selection.results if any(map(panels.scored_trials, r.outcomes))]
+    searched = [r for r in selection.results if any(map(panels.scored_trials, r.per_split))]
     caption = (
         "How far the best validation log-likelihood so far is from the best that the search found: "
         "the median over splits, and the middle half of them."

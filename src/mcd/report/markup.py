@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from mcd.report.tables import Cell, Table
+from mcd.report.tables import Cell, ReportTable
 
 # An underscore inside a word is inert in Markdown, and keys such as weight_decay read better bare.
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~$#]|&(?=\S)|(?<![^\W_])_|_(?![^\W_])")
@@ -17,11 +17,11 @@ _BLOCK_LINES = 3  # for a header and its rules
 _FLOATS_AT_ONCE = 10  # LaTeX stops when too many wait for a place
 
 
-def markdown(tables: Sequence[Table]) -> str:
+def markdown(tables: Sequence[ReportTable]) -> str:
     return "\n".join(map(_markdown_table, tables))
 
 
-def _markdown_table(table: Table) -> str:
+def _markdown_table(table: ReportTable) -> str:
     rows = [[_markdown_cell(cell) for cell in row] for row in table.rows]
     first, *others = (max(3, *map(len, column)) for column in zip(*rows, strict=True))
     rows.insert(1, ["-" * first, *(":".rjust(width, "-") for width in others)])
@@ -38,7 +38,7 @@ def _markdown_text(text: str) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def latex(tables: Sequence[Table]) -> str:
+def latex(tables: Sequence[ReportTable]) -> str:
     """`table` environments to paste into a paper. They need booktabs and nothing else."""
     lines = [r"% Needs \usepackage{booktabs}."]
     floats = [lines for table in tables for lines in _latex_floats(table)]
@@ -47,7 +47,7 @@ def latex(tables: Sequence[Table]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _latex_floats(table: Table) -> Iterator[list[str]]:
+def _latex_floats(table: ReportTable) -> Iterator[list[str]]:
     """Too wide a table is folded into blocks of columns, and too long a one is continued."""
     header, *body = table.rows
     widths = [

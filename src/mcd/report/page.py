@@ -7,7 +7,7 @@ from html import escape
 from mcd import __version__
 from mcd.report.figures import FIGURES, NothingToDraw, draw
 from mcd.report.selection import Selection
-from mcd.report.tables import Cell, Table
+from mcd.report.tables import Cell, ReportTable
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c1c1c; background: white;
@@ -25,7 +25,7 @@ img { max-width: 100%; }
 """
 
 
-def page(selection: Selection, tables: Sequence[Table]) -> str:
+def page(selection: Selection, tables: Sequence[ReportTable]) -> str:
     """The tables, then each figure for which the records hold the material."""
     title = escape(f"Results on {', '.join(selection.datasets)}")
     sections = [*map(_table, tables), *(_figure(kind, selection) for kind in FIGURES)]
@@ -37,7 +37,7 @@ def page(selection: Selection, tables: Sequence[Table]) -> str:
     )
 
 
-def _table(table: Table) -> str:
+def _table(table: ReportTable) -> str:
     header, *body = table.rows
     grid = f"<thead>{_row(header, 'th')}</thead><tbody>{''.join(_row(row, 'td') for row in body)}"
     return (

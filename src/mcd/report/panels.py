@@ -15,7 +15,7 @@ from mcd.report.estimates import Estimate
 from mcd.report.labels import spell_value, value_order
 from mcd.report.measures import describe, rmse_after_dropping
 from mcd.report.published import Quote
-from mcd.report.results import Outcome, Result
+from mcd.report.results import Result, SplitResult
 
 # After Okabe and Ito, whose colours stay apart for colour-blind readers.
 _COLOURS = (plots.BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#8c6d31")
@@ -73,8 +73,8 @@ def calibration(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
 def discard(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
     shares = np.linspace(0, 0.9, 46)
     for result in results:
-        erring = [outcome for outcome in result.outcomes if "rmse_kept" in outcome.values]
-        if curves := [rmse_after_dropping(outcome.rows, shares) for outcome in erring]:
+        erring = [one for one in result.per_split if "rmse_kept" in one.values]
+        if curves := [rmse_after_dropping(one.rows, shares) for one in erring]:
             # A mean of roots would sink as few rows remain, even if they were dropped at random.
             ax.plot(shares, np.sqrt(np.mean(np.square(curves), axis=0)), **styles[name(result)])
     _against(ax, reference=1, least=(0.8, 1))
@@ -93,14 +93,14 @@ def _against(ax: Axes, reference: float, least: tuple[float, float]) -> None:
 
 
 def intervals(ax: Axes, result: Result) -> None:
-    first = result.outcomes[0]
+    first = result.per_split[0]
     plots.intervals(ax, *(first.rows[name] for name in ("target", "mean", "lower", "upper")))
     ax.set_xlabel(f"test rows of split {first.split}, by prediction")
 
 
 def progress(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
     for result in results:
-        searches = [outcome.trials for outcome in result.outcomes if scored_trials(outcome)]
+        searches = [one.trials for one in result.per_split if scored_trials(one)]
         scores = np.full((len(searches), max(map(len, searches))), np.nan)
         for row, trials in zip(scores, searches, strict=True):
             row[: len(trials)] = np.array([trial.get("ll") for trial in trials], dtype=float)
@@ -127,7 +127,7 @@ def landscape(ax: Axes, result: Result) -> None:
     for band, (label, colour) in enumerate(zip(labels, _SHORTFALL_COLOURS, strict=True)):
         own = bands == band
         ax.scatter(decay[own], tau[own], s=12, lw=0, color=colour, label=label, zorder=9 - band)
-    chosen = [(o.chosen.get("weight_decay"), o.chosen.get("tau")) for o in result.outcomes]
+    chosen = [(o.chosen.get("weight_decay"), o.chosen.get("tau")) for o in result.per_split]
     decay, tau = np.array(chosen, float).T
     ax.scatter(decay, tau, s=24, marker="+", color=plots.RED, lw=1, label="chosen", zorder=10)
     ax.set(xscale="log", yscale="log", xlabel="weight decay λ", ylabel="noise precision τ")
@@ -165,14 +165,14 @@ def sweep(
     ax.set(xlabel=key, ylabel=describe(metric).title, xmargin=0.12)
 
 
-def scored_trials(outcome: Outcome) -> list[dict[str, float | None]]:
-    return [trial for trial in outcome.trials if trial.get("ll") is not None]
+def scored_trials(one: SplitResult) -> list[dict[str, float | None]]:
+    return [trial for trial in one.trials if trial.get("ll") is not None]
 
 
 def landscape_points(result: Result) -> Array:
     """[trials, 3]: λ, τ and the LL short of the split's best, where a log axis can show them."""
     points = [np.empty((0, 3))]
-    for trials in filter(None, map(scored_trials, result.outcomes)):
+    for trials in filter(None, map(scored_trials, result.per_split)):
         own = np.array([[t.get("weight_decay"), t.get("tau"), t["ll"]] for t in trials], float)
         own[:, 2] = own[:, 2].max() - own[:, 2]
         points.append(own[(own[:, :2] > 0).all(axis=1)])

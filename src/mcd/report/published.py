@@ -67,7 +67,7 @@ def _is_benchmark(result: Result) -> bool:
     if data_hash:
         return result.run.data_hash == data_hash
     # Year's parsed numbers have no pinned hash, so its size must do.
-    return abs(len(result.outcomes[0].rows["target"]) - rows / 10) < 1
+    return abs(len(result.per_split[0].rows["target"]) - rows / 10) < 1
 
 
 @cache

@@ -22,7 +22,7 @@ _ROW_COLUMNS = ("target", "mean", "std", "lower", "upper", "cdf")
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class SplitResult:
     """What a report keeps of one record."""
 
     split: int
@@ -37,7 +37,7 @@ class Outcome:
 class Result:
     run: Run
     folder: Path
-    outcomes: list[Outcome]  # at least one, in the order of their splits
+    per_split: list[SplitResult]  # at least one, in the order of their splits
     telling: dict[str, Any] = field(default_factory=dict)  # sets it apart from its namesakes
 
     @property
@@ -46,14 +46,14 @@ class Result:
 
     @property
     def missing(self) -> list[int]:
-        return sorted(set(range(self.run.splits)) - {outcome.split for outcome in self.outcomes})
+        return sorted(set(range(self.run.splits)) - {one.split for one in self.per_split})
 
     @property
     def data_id(self) -> str:
         return self.run.data_hash[:8]
 
     def by_split(self, metric: str) -> dict[int, float]:
-        return {o.split: o.values[metric] for o in self.outcomes if metric in o.values}
+        return {o.split: o.values[metric] for o in self.per_split if metric in o.values}
 
     def estimate(self, metric: str) -> Estimate | None:
         values = self.by_split(metric)
@@ -61,7 +61,7 @@ class Result:
 
     def pooled(self, column: str) -> Array:
         """One per-row column over the test rows of all splits."""
-        return np.concatenate([outcome.rows[column] for outcome in self.outcomes])
+        return np.concatenate([one.rows[column] for one in self.per_split])
 
 
 def find_records(places: Iterable[Path]) -> list[Path]:
@@ -84,17 +84,17 @@ def find_records(places: Iterable[Path]) -> list[Path]:
 def load_results(paths: Iterable[Path]) -> list[Result]:
     """Names each damaged record and goes on without it. A copy of a record counts once."""
     runs: dict[str, tuple[Run, Path]] = {}
-    outcomes: dict[str, dict[int, Outcome]] = defaultdict(dict)
+    per_split: dict[str, dict[int, SplitResult]] = defaultdict(dict)
     for path in paths:
         try:
-            run, outcome = _read(path)
+            run, one = _read(path)
         except DamagedRecord as error:
             logger.warning("Left out: %s", error)
             continue
         runs[run.fingerprint] = run, path.parent
-        outcomes[run.fingerprint].setdefault(outcome.split, outcome)
+        per_split[run.fingerprint].setdefault(one.split, one)
     return labelled(
-        Result(run, folder, sorted(outcomes[fingerprint].values(), key=lambda one: one.split))
+        Result(run, folder, sorted(per_split[fingerprint].values(), key=lambda one: one.split))
         for fingerprint, (run, folder) in runs.items()
     )
 
@@ -115,12 +115,12 @@ def labelled(results: Iterable[Result]) -> list[Result]:
     )
 
 
-def _read(path: Path) -> tuple[Run, Outcome]:
+def _read(path: Path) -> tuple[Run, SplitResult]:
     record = read_record(path)
     if lacking := [name for name in _ROW_COLUMNS if not record.rows.get(name)]:
         raise DamagedRecord(f"{path} is damaged: its rows lack {', '.join(lacking)}.")
     rows = {name: np.array(record.rows[name]) for name in _ROW_COLUMNS}
     values = measure(record, rows)
-    return record.run, Outcome(
+    return record.run, SplitResult(
         record.split, values, rows, record.chosen, record.trials, record.on_edge
     )

@@ -53,7 +53,7 @@ def select(
 
 
 def stored_metrics(results: Sequence[Result]) -> list[str]:
-    stored = [name for result in results for outcome in result.outcomes for name in outcome.values]
+    stored = [name for result in results for one in result.per_split for name in one.values]
     return list(dict.fromkeys(["rmse", "ll", *stored]))
 
 

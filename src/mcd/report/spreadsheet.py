@@ -19,7 +19,7 @@ def scores_csv(selection: Selection) -> str:
     for dataset in selection.datasets:
         rows += [
             _names(result)
-            | {"splits": len(result.outcomes)}
+            | {"splits": len(result.per_split)}
             | _estimates({metric: result.estimate(metric) for metric in metrics})
             | {"missing_splits": " ".join(map(str, result.missing))}
             | _provenance(result)
@@ -41,13 +41,13 @@ def splits_csv(selection: Selection) -> str:
     return _write(
         [
             _names(result)
-            | {"split": outcome.split}
-            | {metric: outcome.values.get(metric) for metric in metrics}
-            | {"on_edge": " ".join(outcome.on_edge)}
+            | {"split": one.split}
+            | {metric: one.values.get(metric) for metric in metrics}
+            | {"on_edge": " ".join(one.on_edge)}
             | _provenance(result)
             for dataset in selection.datasets
             for result in selection.on(dataset)
-            for outcome in result.outcomes
+            for one in result.per_split
         ]
     )
 

@@ -20,7 +20,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     """The first cell of each row names it, and the others hold numbers."""
 
     title: str
@@ -28,13 +28,13 @@ class Table:
     rows: Sequence[Sequence[Cell]]  # the header comes first
 
 
-def score_tables(selection: Selection) -> list[Table]:
+def score_tables(selection: Selection) -> list[ReportTable]:
     """A table for each metric or, for a single dataset, one table of all the metrics."""
     metrics = selection.metrics or METRICS
     if len(selection.datasets) == 1:
         lines = {describe(m).title: _line(selection, selection.datasets[0], m) for m in metrics}
         rows = _transposed(_grid("method", _methods(selection, metrics), lines))
-        return [Table(selection.datasets[0], _caption(selection, metrics, rows), rows)]
+        return [ReportTable(selection.datasets[0], _caption(selection, metrics, rows), rows)]
 
     tables = []
     for metric in metrics:
@@ -44,11 +44,13 @@ def score_tables(selection: Selection) -> list[Table]:
             rows = _transposed(_grid("method", methods, lines))
         else:
             rows = _grid("dataset", methods, lines)
-        tables.append(Table(describe(metric).title, _caption(selection, [metric], rows), rows))
+        tables.append(
+            ReportTable(describe(metric).title, _caption(selection, [metric], rows), rows)
+        )
     return tables
 
 
-def split_tables(selection: Selection) -> list[Table]:
+def split_tables(selection: Selection) -> list[ReportTable]:
     """A table for each result, with a row for each split."""
     return [
         _split_table(result, selection.metrics or [*METRICS, *_PER_SPLIT_SETTINGS])
@@ -57,22 +59,22 @@ def split_tables(selection: Selection) -> list[Table]:
     ]
 
 
-def _split_table(result: Result, metrics: Sequence[str]) -> Table:
-    columns = [[Cell("split"), *(Cell(str(outcome.split)) for outcome in result.outcomes)]]
+def _split_table(result: Result, metrics: Sequence[str]) -> ReportTable:
+    columns = [[Cell("split"), *(Cell(str(one.split)) for one in result.per_split)]]
     for metric in metrics:
         if not (estimate := result.estimate(metric)):
             continue
         values = result.by_split(metric)
-        if any(metric in outcome.chosen for outcome in result.outcomes):
+        if any(metric in one.chosen for one in result.per_split):
             # A searched setting spans decades, so one count of decimals would not do.
             texts = {split: f"{value:.4g}" for split, value in values.items()}
         else:
             texts = {split: rounded(value, estimate.decimals) for split, value in values.items()}
-        cells = [Cell(texts[o.split]) if o.split in texts else Cell() for o in result.outcomes]
+        cells = [Cell(texts[o.split]) if o.split in texts else Cell() for o in result.per_split]
         columns.append([Cell(describe(metric).title), *cells])
     notes = [captions.protocols([result]), *captions.warnings([result])]
     title = f"{result.run.dataset}, {result.label}{captions.run_mark(result)}"
-    return Table(title, " ".join(["Each split's figures.", *notes]), _transposed(columns))
+    return ReportTable(title, " ".join(["Each split's figures.", *notes]), _transposed(columns))
 
 
 def _methods(selection: Selection, metrics: Sequence[str]) -> list[str]:
