@@ -20,6 +20,10 @@ FIGURES = ("published", "calibration", "discard", "intervals", "search", "landsc
 def main(arguments: list[str]) -> int:
     options = _parser().parse_args(arguments)
     output_format = _output_format(options)
+    if options.no_caption and not options.figure:
+        raise InputError("--no-caption needs --figure.")
+    if options.label and output_format != "latex":
+        raise InputError("--label names LaTeX tables. Add --format latex, or --out FILE.tex.")
     if options.out:
         check_output(options.out, FIGURE if options.figure else REPORT, options.folders)
 
@@ -29,16 +33,25 @@ def main(arguments: list[str]) -> int:
         options.folders, options.dataset, options.method, options.metric, options.published
     )
     if options.figure:
-        from mcd.report.figures import draw
-
-        image = draw(options.figure, selection, output_format)
-        with atomic_writer(options.out) as file:
-            file.write(image)
+        _save_figure(selection, options, output_format)
     elif options.out:
         write_text(options.out, _text(selection, options, output_format))
     else:
         sys.stdout.write(_text(selection, options, output_format))
     return 0
+
+
+def _save_figure(selection: "Selection", options: argparse.Namespace, image_format: str) -> None:
+    from mcd.report.figures import draw, plan
+
+    sheet, caption = plan(options.figure, selection), None
+    if options.no_caption:
+        sheet, caption = sheet.without_caption()
+    image = draw(sheet, image_format)
+    with atomic_writer(options.out) as file:
+        file.write(image)
+    if caption:
+        print(caption)
 
 
 def _output_format(options: argparse.Namespace) -> str:
@@ -72,7 +85,9 @@ def _text(selection: "Selection", options: argparse.Namespace, output_format: st
         from mcd.report.page import page
 
         return page(selection, as_tables(selection))
-    return (markup.latex if output_format == "latex" else markup.markdown)(as_tables(selection))
+    if output_format == "latex":
+        return markup.latex(as_tables(selection), options.label)
+    return markup.markdown(as_tables(selection))
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -113,4 +128,8 @@ def _parser() -> argparse.ArgumentParser:
     instead.add_argument(
         "--figure", choices=FIGURES, metavar="KIND", help=f"one of: {', '.join(FIGURES)}"
     )
+
+    add = parser.add_argument_group("for a paper").add_argument
+    add("--label", default="", metavar="NAME", help="label tables tab:NAME-rmse, not tab:rmse")
+    add("--no-caption", action="store_true", help="print a figure's caption instead of drawing it")
     return parser

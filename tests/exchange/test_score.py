@@ -23,7 +23,7 @@ def test_the_command_writes_ordinary_records(mcd, tmp_path, boston, predictions)
     assert [record.split for record in records] == list(range(20))
     for record, (_, lines) in zip(records, predictions.groupby("split"), strict=True):
         errors = boston.y[lines["row"]] - lines["mean"]
-        assert record.run.data_hash == boston.hash
+        assert (record.run.data_hash, record.training_rows) == (boston.hash, 455)
         assert record.rows["row"] == list(lines["row"])
         assert record.rows["mean"] == list(lines["mean"])
         assert record.scores["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))

@@ -35,7 +35,7 @@ def make_run():
 def write_run(make_run, tmp_path):
     """Writes a record into runs/ for each RMSE given, skipping None. LL is minus the RMSE."""
 
-    def write(rmses=(1.0, 2.0, 3.0), lls=None, trials=(), **fields):
+    def write(rmses=(1.0, 2.0, 3.0), lls=None, trials=(), training_rows=None, **fields):
         run = make_run(splits=len(rmses), **fields)
         paths = []
         for split, rmse in enumerate(rmses):
@@ -47,6 +47,7 @@ def write_run(make_run, tmp_path):
             record = Record(
                 run=run,
                 split=split,
+                training_rows=training_rows,
                 scores=summarise(rows) | {"rmse": rmse, "ll": lls[split] if lls else -rmse},
                 chosen={"tau": 0.5, "weight_decay": 1e-4, "dropout": 0.05} if trials else {},
                 trials=list(trials),

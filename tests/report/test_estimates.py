@@ -51,31 +51,38 @@ def test_a_gap_is_signed_and_as_coarse_as_its_coarser_side():
     assert gap(Estimate(3.0123, 0.001), Estimate(2.974, 0.19)) == "+0.04"
 
 
-def test_the_corrected_test_is_the_paired_t_test_with_a_wider_variance():
+@pytest.mark.parametrize("ratio", [1 / 9, 1 / 4])
+def test_the_corrected_test_is_the_paired_t_test_with_a_wider_variance(ratio):
     differences = np.random.default_rng(0).normal(0.5, 1, size=20)
-    t = stats.ttest_1samp(differences, 0).statistic / math.sqrt(1 + 20 / 9)
-    assert p_value(differences) == pytest.approx(2 * stats.t.sf(abs(t), df=19))
-    assert (p_value([0, 0, 0]), p_value([1, 1, 1])) == (1, 0)
+    t = stats.ttest_1samp(differences, 0).statistic / math.sqrt(1 + 20 * ratio)
+    assert p_value(differences, ratio) == pytest.approx(2 * stats.t.sf(abs(t), df=19))
+    assert (p_value([0, 0, 0], ratio), p_value([1, 1, 1], ratio)) == (1, 0)
+
+
+def bold(**gains):
+    return best_and_ties({name: dict(enumerate(own)) for name, own in gains.items()}, 1 / 9)
 
 
 def test_a_win_by_the_plain_test_can_be_a_tie():
     lead = np.tile([1.6, -0.4], 10)
     assert stats.ttest_1samp(lead, 0).pvalue < 0.05
-    gains = {"a": dict(enumerate(lead)), "b": dict.fromkeys(range(20), 0.0)}
-    assert best_and_ties(gains) == {"a", "b"}
+    assert bold(a=lead, b=np.zeros(20)) == {"a", "b"}
 
 
 def test_pairing_finds_a_small_steady_lead_among_very_different_splits():
-    hardness = {0: 0.0, 1: 50.0, 2: -50.0, 3: 20.0}
-    ahead = {split: value + 0.1 + split / 1000 for split, value in hardness.items()}
-    assert best_and_ties({"behind": hardness, "ahead": ahead}) == {"ahead"}
+    hardness = np.array([0.0, 50.0, -50.0, 20.0, 5.0])
+    assert bold(behind=hardness, ahead=hardness + 0.1 + np.arange(5) / 1000) == {"ahead"}
 
 
 def test_a_run_of_only_the_easy_splits_does_not_win():
-    whole, easy = {0: 10.0, 1: 10.0, 2: 0.0, 3: 0.0}, {0: 9.0, 1: 9.01}
-    assert best_and_ties({"easy": easy, "whole": whole}) == {"whole"}
+    assert bold(easy=[9.0] * 4 + [9.01], whole=[10.0] * 5 + [0.0] * 5) == {"whole"}
 
 
-def test_nothing_is_best_without_a_rival_on_two_shared_splits():
-    assert best_and_ties({"a": {0: 1.0, 1: 2.0}}) == set()
-    assert best_and_ties({"a": {0: 1.0, 1: 2.0}, "b": {1: 0.0, 2: 0.0}}) == set()
+def test_nothing_is_best_without_a_rival_on_five_shared_splits():
+    assert bold(a=[1.0] * 9) == set()
+    assert bold(a=[1.0] * 9, b=[0.0] * 4) == set()
+    assert bold(a=[1.0] * 9, b=[0.0] * 5, short=[2.0] * 4) == {"a"}
+    assert (
+        best_and_ties({"a": dict.fromkeys(range(5), 1), "b": dict.fromkeys(range(1, 6), 0)}, 1)
+        == set()
+    )

@@ -116,6 +116,16 @@ def test_a_figure_without_its_material_says_what_it_needs(mcd, write_run, tmp_pa
     assert not (tmp_path / "figure.png").exists()
 
 
+def test_a_figure_for_a_paper_leaves_its_caption_on_standard_output(mcd, write_run, tmp_path):
+    write_run()
+    command = ("report", "runs", "--figure", "published", "--out", "f.svg")
+    phrases = ("LL: test log-likelihood", "Means over 3 splits")
+    for flags in ([], ["--no-caption"]):
+        printed, drawn = mcd(*command, *flags).out, (tmp_path / "f.svg").read_text("utf-8")
+        assert [(one in printed, one in drawn) for one in phrases] == [(bool(flags), not flags)] * 2
+        assert "quoted, not run here" in drawn
+
+
 def test_the_command_offers_every_figure():
     assert set(report.FIGURES) == set(figures.FIGURES)
 

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -51,6 +52,15 @@ def test_seed_and_version_show_only_when_they_are_needed(paper):
     assert labels(paper("boston"), paper("boston", version="2")) == ["version=0.1.0", "version=2"]
     assert labels(paper("boston"), paper("boston", version="2", width=9))[1] == "model.width=9"
     assert labels(paper("boston"), paper("concrete", seed=1)) == ["", ""]
+
+
+def test_code_shows_only_when_nothing_else_tells_runs_apart(paper):
+    old, new = (replace(paper("boston"), code=digit * 12) for digit in "ab")
+    assert labels(old, new) == ["code=aaaaaaa", "code=bbbbbbb"]
+    assert labels(paper("boston"), new) == ["code=unknown", "code=bbbbbbb"]
+    assert labels(old, replace(new, version="2")) == ["version=0.1.0", "version=2"]
+    assert labels(old, replace(new, seed=1)) == ["seed=0", "seed=1"]
+    assert labels(old, replace(paper("concrete"), code=new.code)) == ["", ""]
 
 
 def test_protocols_under_one_name_are_told_by_protocol(make_run):

@@ -1,11 +1,16 @@
 import csv
+import re
 import shutil
 import subprocess
+from itertools import product
 
 import pytest
 
 AWKWARD = [r"[a]_b 50% & #1 $x^2$ \relax{} ~", "*τ=1, λ é|<b>"]
-DOCUMENT = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{t}\end{document}"
+DOCUMENT = (
+    r"\documentclass{article}\usepackage{booktabs}\textwidth=WIDTH\oddsidemargin=0pt"
+    r"\begin{document}\input{t}\end{document}"
+)
 
 
 @pytest.fixture
@@ -13,11 +18,12 @@ def compile_latex(mcd, tmp_path):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         pytest.skip("needs pdflatex and pdftotext")
 
-    def run(*arguments):
+    def run(*arguments, width="345pt"):
         assert mcd("report", "runs", "--out", "t.tex", *arguments).status == 0
-        command = ["pdflatex", "-halt-on-error", "-jobname=paper", DOCUMENT]
+        command = ["pdflatex", "-halt-on-error", "-jobname=paper", DOCUMENT.replace("WIDTH", width)]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout
+        assert "multiply defined" not in done.stdout
         assert "Overfull" not in done.stdout
         assert "too large" not in done.stdout
         return subprocess.check_output(["pdftotext", "-layout", "paper.pdf", "-"], text=True)
@@ -43,6 +49,39 @@ def test_wide_and_long_latex_tables_fit_the_page(write_run, compile_latex):
     assert "0.005467 ± 0.000072" in compile_latex("--agreement")
     write_run([float(split) for split in range(60)], dataset="long")
     assert "continued" in compile_latex("--per-split")
+
+
+@pytest.mark.parametrize(("width", "blocks"), [("345pt", 2), ("487pt", 1)])
+def test_a_table_is_folded_only_on_a_page_too_narrow_for_it(
+    write_run, compile_latex, width, blocks
+):
+    for dataset in ("boston", "concrete", "kin8nm", "naval", "yacht"):
+        for method in ("paper", "bayesopt"):
+            write_run([0.0051, 0.0052], dataset=dataset, method=method)
+    text = compile_latex("--published", "--metric", "rmse", width=width)
+    assert (text.count("naval"), text.count("0.005467 ± 0.000072")) == (blocks, 1)
+
+
+def test_a_long_table_that_may_fold_keeps_every_row(write_run, compile_latex):
+    for dataset, method in product("abcde", range(25)):
+        write_run([0.0051, 0.0052], dataset=dataset, method=f"method {method}.")
+    text = compile_latex("--metric", "rmse")
+    assert text.count("0.005150") == 125
+    assert "continued" in text
+
+
+def test_each_latex_table_has_its_own_label(mcd, write_run):
+    def labels(*arguments):
+        return re.findall(
+            r"\\label\{(.*)\}", mcd("report", "runs", "--format=latex", *arguments).out
+        )
+
+    write_run(method="τ}")
+    write_run(method="λ")
+    assert labels("--per-split") == ["tab:boston", "tab:boston:2"]
+    write_run(dataset="yacht")
+    assert labels() == ["tab:rmse", "tab:ll"]
+    assert labels("--label", "main", "--metric", "coverage_90") == ["tab:main-90-coverage"]
 
 
 def test_a_large_latex_table_keeps_each_column_whole(mcd, write_run):

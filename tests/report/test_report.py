@@ -43,19 +43,66 @@ def test_per_split_has_the_chosen_settings_or_blanks(mcd, write_run):
 
 
 def test_the_best_and_its_ties_are_bold_and_quotes_never_are(mcd, write_run):
-    write_run([11.0, 12.0, 13.0], method="best")
-    write_run([10.5, 12.5, 13.3], method="tied")
-    write_run([12.0, 13.0, 14.1], method="worse")
+    write_run([11.0, 12.0, 13.0] * 2, method="best")
+    write_run([10.5, 12.5, 13.3] * 2, method="tied")
+    write_run([12.0, 13.0, 14.1] * 2, method="worse")
     done = mcd("report", "runs", "--published", "pbp")
     assert cells_of(done) == [
         ["method", "RMSE", "LL"],
-        ["best", "**12.00 ± 0.47**", "**-12.00 ± 0.47**"],
-        ["tied", "**12.10 ± 0.68**", "**-12.10 ± 0.68**"],
-        ["worse", "13.03 ± 0.50", "-13.03 ± 0.50"],
+        ["best", "**12.00 ± 0.33**", "**-12.00 ± 0.33**"],
+        ["tied", "**12.10 ± 0.48**", "**-12.10 ± 0.48**"],
+        ["worse", "13.03 ± 0.35", "-13.03 ± 0.35"],
         ["PBP †", "3.01 ± 0.18", "-2.57 ± 0.09"],
     ]
-    for phrase in ("over 3 splits; ± is the standard error", "t-test", "† Quoted", "Table 1"):
+    for phrase in ("over 6 splits; ± is the standard error", "t-test", "† Quoted", "Table 1"):
         assert phrase in done.out
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_tie"),
+    [
+        ({}, False),
+        ({"config": {"score_on": "validation"}}, True),
+        ({"training_rows": 72}, False),
+        ({"training_rows": 32}, True),
+        ({"training_rows": 72, "config": {"score_on": "validation"}}, False),
+    ],
+)
+def test_the_ratio_of_test_to_training_rows_comes_from_the_records(mcd, write_run, fields, is_tie):
+    # Each split tests 8 rows. The differences have mean 1.7 and variance 1, so t is 3.05 at 1/9
+    # and 2.53 at 1/4, on either side of the 2.776 that four degrees of freedom need.
+    write_run([1.0] * 5, method="best", **fields)
+    write_run([1.7, 1.7, 2.7, 3.7, 3.7], method="other", **fields)
+    _, best, other = cells_of(mcd("report", "runs"))
+    assert ("**" in best[1], "**" in other[1]) == (True, is_tie)
+
+
+@pytest.mark.parametrize("splits", [4, 5])
+def test_below_five_splits_nothing_is_bold_and_the_caption_says_why(mcd, write_run, splits):
+    write_run([1.0] * splits, method="a")
+    assert "fewer than" not in mcd("report", "runs").out
+    write_run([2.0] * splits, method="b")
+    text = mcd("report", "runs").out
+    assert ("**" in text, "fewer than 5 splits" in text) == (splits == 5, splits == 4)
+    assert "fewer than" not in mcd("report", "runs", "--metric", "coverage_90").out
+
+
+def test_what_holds_for_every_cell_is_said_once(mcd, write_run):
+    for method, changes in {"a": {"samples": 9}, "b": {"samples": 9, "model.width": 5}}.items():
+        fields = {"method": method, "protocol": "strong", "comparable": False, "changes": changes}
+        for dataset, missing in {"boston": 18, "power": 18, "protein": 3}.items():
+            write_run([1.0, 3.0] + [None] * missing, dataset=dataset, **fields)
+    done = mcd("report", "runs", "--metric", "rmse")
+    assert {cell for row in cells_of(done)[1:] for cell in row[1:]} == {"2.00 ± 0.71"}
+    assert "Means over 2 of 20 splits (2 of 5 for protein)" in done.out
+    assert "strong (as a); strong with model.width=5 (as b); all with samples=9." in done.out
+    assert "No run here is comparable" in done.out
+    assert "‡" not in done.out
+
+    write_run([1.0] + [None] * 19, method="c")
+    done = mcd("report", "runs", "--metric", "rmse")
+    assert cells_of(done)[1][2:] == ["2.00 ± 0.71 (2 of 20) ‡", "1.000 (1 of 20)"]
+    assert "Means over up to 20 splits (5 for protein)" in done.out
 
 
 def test_choices_set_the_order_of_rows_and_columns(mcd, write_run):
@@ -90,7 +137,7 @@ def test_a_caption_names_only_the_changes_that_a_sweep_shares(mcd, write_run):
 
 def test_missing_splits_and_runs_that_are_not_comparable_are_marked(mcd, write_run):
     write_run([1.0, None, 3.0, None, None], method="quick", comparable=False)
-    done = mcd("report", "runs")
+    done = mcd("report", "runs", "--published")
     assert cells_of(done)[1][1] == "2.00 ± 0.71 (2 of 5) ‡"
     assert "Missing splits: 1, 3-4 in boston quick." in done.out
     assert "‡ Not comparable" in done.out
@@ -111,7 +158,8 @@ def test_a_damaged_record_is_named_and_counts_as_missing(mcd, write_run, damage)
     path.write_text(damage(path.read_text()))
     done = mcd("report", "runs")
     assert f"{path.parent.name}/{path.name} is damaged" in done.err
-    assert cells_of(done)[1][1] == "2.00 ± 0.71 (2 of 3)"
+    assert cells_of(done)[1][1] == "2.00 ± 0.71"
+    assert "Means over 2 of 3 splits" in done.out
 
 
 def test_copies_of_records_count_once(mcd, write_run, tmp_path):
@@ -192,6 +240,8 @@ def test_out_takes_its_format_from_its_name(mcd, write_run, tmp_path):
         ("runs --published pbb", "Did you mean 'pbp'?"),
         ("runs --agreement", "needs a run of a published protocol"),
         ("runs --figure search", "--figure needs --out"),
+        ("runs --no-caption", "needs --figure"),
+        ("runs --label main", "names LaTeX tables"),
         ("runs --out table.png", "Add --figure"),
         ("runs --out table.xlsx", "cannot tell a format"),
         ("old.md --out new.md", "no folder of records"),

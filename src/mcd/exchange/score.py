@@ -55,8 +55,8 @@ def _score_split(run: Run, dataset: Dataset, index: int, lines: pd.DataFrame) ->
     groups = lines.groupby(lines.groupby("row")["row"].transform("size"))
     with np.errstate(all="ignore"):
         scored = pd.concat(_score_group(group, dataset.y) for _, group in groups)
-    test = dataset.split(index).test
-    scored = scored.loc[test]
+    split = dataset.split(index)
+    scored = scored.loc[split.test]
     if len(overflowed := scored.index[~np.isfinite(scored).all(axis=1)]):
         raise InputError(
             f"split {index}, row {overflowed[0]} has no finite score: "
@@ -66,8 +66,9 @@ def _score_split(run: Run, dataset: Dataset, index: int, lines: pd.DataFrame) ->
     return Record(
         run=run,
         split=index,
+        training_rows=len(split.train),
         scores=summarise(rows),
-        rows={column: values.tolist() for column, values in {"row": test, **rows}.items()},
+        rows={column: values.tolist() for column, values in {"row": split.test, **rows}.items()},
     )
 
 

@@ -80,7 +80,7 @@ def _table(label: str, own: Sequence[Check]) -> ReportTable:
     for check in own:
         rows.setdefault(check.result, [check.result.run.dataset]).extend(
             [
-                captions.marked(check.ours, check.result),
+                f"{check.ours}{captions.cell_marks(check.result)}",
                 f"{check.theirs}{captions.quote_mark(check.quote)}",
                 gap(check.ours, check.theirs),
                 check.verdict,

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from mcd.report.estimates import SIGNIFICANCE, Estimate
+from mcd.report.estimates import FEWEST_SPLITS, SIGNIFICANCE
 from mcd.report.labels import spell
 from mcd.report.measures import describe
 from mcd.report.published import Quote
@@ -19,6 +19,10 @@ BOLD_NOTE = (
     "Bold marks the best that was run here and its ties, by the corrected resampled t-test "
     f"paired by split (p at least {SIGNIFICANCE})."
 )
+FEW_SPLITS_NOTE = (
+    f"Runs that share fewer than {FEWEST_SPLITS} splits are not compared for bold, as a test on so "
+    "few would call nearly all of them ties."
+)
 OTHER_SPLITS_NOTE = f"{OTHER_SPLITS} Not known to be on the same splits as ours."
 
 
@@ -30,9 +34,22 @@ def run_mark(result: Result) -> str:
     return "" if result.run.comparable else f" {NOT_COMPARABLE}"
 
 
-def marked(estimate: Estimate, result: Result) -> str:
-    partial = f" ({split_count(result)})" if result.missing else ""
-    return f"{estimate}{partial}{run_mark(result)}"
+def cell_marks(result: Result, whole_table: Sequence[Result] = ()) -> str:
+    """What follows a result's figure, less the marks that the caption states for `whole_table`."""
+    marks = ""
+    if result.missing and not (_is_even(whole_table) and all(r.missing for r in whole_table)):
+        marks += f" ({split_count(result)})"
+    return marks if _none_comparable(whole_table) else marks + run_mark(result)
+
+
+def _is_even(results: Sequence[Result]) -> bool:
+    """Whether each dataset's runs have one count of splits."""
+    counts = _grouped((result.run.dataset, split_count(result)) for result in results)
+    return {len(own) for own in counts.values()} == {1}
+
+
+def _none_comparable(results: Sequence[Result]) -> bool:
+    return {result.run.comparable for result in results} == {False}
 
 
 def quote_mark(quote: Quote) -> str:
@@ -51,11 +68,14 @@ def legend(metrics: Sequence[str], results: Sequence[Result]) -> str:
 
 def splits(results: Sequence[Result]) -> str:
     """Such as "Means over 20 splits (5 for protein); ± is the standard error."."""
-    counts = _grouped((f"{result.run.splits}", result.run.dataset) for result in results)
+    is_even = _is_even(results)
+    counts = _grouped(
+        (split_count(r) if is_even else str(r.run.splits), r.run.dataset) for r in results
+    )
     usual, *rare = sorted(counts, key=lambda count: -len(counts[count]))
     exceptions = "; ".join(f"{count} for {', '.join(counts[count])}" for count in rare)
     phrase = f"{usual} split{'s' * (usual != '1')}" + (f" ({exceptions})" if rare else "")
-    return PLUS_MINUS.replace("splits", "up to " * any(r.missing for r in results) + phrase)
+    return PLUS_MINUS.replace("splits", "up to " * (not is_even) + phrase)
 
 
 def protocols(results: Sequence[Result]) -> str:
@@ -63,24 +83,29 @@ def protocols(results: Sequence[Result]) -> str:
     groups = defaultdict(list)
     for result in results:
         groups[result.run.method, result.run.protocol].append(result)
+    common = _shared_changes(results) if len(groups) > 1 else {}
     described = []
-    for (method, protocol), (first, *others) in groups.items():
-        shared = {
-            key: value
-            for key, value in first.run.changes.items()
-            if all((key, value) in other.run.changes.items() for other in others)
-        }
-        changes = f" with {spell(shared)}" if shared else ""
+    for (method, protocol), group in groups.items():
+        own = {key: value for key, value in _shared_changes(group).items() if key not in common}
+        changes = f" with {spell(own)}" if own else ""
         described.append(protocol + changes + ("" if method == protocol else f" (as {method})"))
+    described += [f"all with {spell(common)}"] * bool(common)
     return f"Protocol{'s' * (len(described) > 1)}: {'; '.join(described)}."
 
 
-def warnings(results: Sequence[Result]) -> list[str]:
+def _shared_changes(results: Sequence[Result]) -> dict[str, object]:
+    first, *others = (result.run.changes.items() for result in results)
+    return dict(change for change in first if all(change in other for other in others))
+
+
+def warnings(results: Sequence[Result], whole_table: Sequence[Result] = ()) -> list[str]:
+    """`whole_table` is what `cell_marks` was given."""
     notes = []
     if not all(result.run.comparable for result in results):
         on_test_rows = all(result.run.scored_on == "test" for result in results)
         reason = "a shortened or changed protocol" if on_test_rows else "scored on validation rows"
-        notes.append(f"{NOT_COMPARABLE} Not comparable with published figures: {reason}.")
+        subject = "No run here is" if _none_comparable(whole_table) else f"{NOT_COMPARABLE} Not"
+        notes.append(f"{subject} comparable with published figures: {reason}.")
     lacking = _grouped((_ranges(r.missing), f"{r.run.dataset} {r.label}") for r in results)
     gaps = [
         f"{ranges} in {names[0] if len(names) == 1 else f'{len(names)} runs'}"

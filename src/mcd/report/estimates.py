@@ -13,7 +13,8 @@ Key = TypeVar("Key")
 BySplit = Mapping[int, float]
 
 SIGNIFICANCE = 0.05
-_TEST_TO_TRAINING_ROWS = 1 / 9
+# With fewer, the test has so little power that nearly everything ties. Protein has just five.
+FEWEST_SPLITS = 5
 
 
 @dataclass(frozen=True)
@@ -75,34 +76,40 @@ def gap(ours: Estimate, theirs: Estimate) -> str:
     return rounded(ours.mean - theirs.mean, min(ours.decimals, theirs.decimals), sign="+")
 
 
-def p_value(differences: Iterable[float]) -> float:
+def p_value(differences: Iterable[float], test_to_training_rows: float) -> float:
     """Two-sided, by Nadeau and Bengio's corrected resampled t-test on two or more paired splits.
 
     The splits share most of their training rows, so a plain t-test would find too many wins.
     """
     array = np.fromiter(differences, float)
-    variance = (1 / len(array) + _TEST_TO_TRAINING_ROWS) * array.var(ddof=1)
+    variance = (1 / len(array) + test_to_training_rows) * array.var(ddof=1)
     if variance == 0:
         return float(array[0] == 0)
     return float(2 * stdtr(len(array) - 1, -abs(array.mean()) / math.sqrt(variance)))
 
 
-def best_and_ties(gains: Mapping[Key, BySplit]) -> set[Key]:
+def best_and_ties(gains: Mapping[Key, BySplit], test_to_training_rows: float) -> set[Key]:
     """The highest scorer, and those that the test cannot tell from it. Empty if none has a rival.
 
-    Two runs are only ever compared on the splits that both have, as splits differ in difficulty.
+    Two runs are only ever compared on the splits that both have, as splits differ in difficulty,
+    and not at all on fewer than `FEWEST_SPLITS`.
     """
 
     def margins(one: Key, other: Key) -> list[float]:
         shared = sorted(gains[one].keys() & gains[other].keys())
-        return [gains[one][split] - gains[other][split] for split in shared]
+        leads = [gains[one][split] - gains[other][split] for split in shared]
+        return leads if len(leads) >= FEWEST_SPLITS else []
 
     if not gains:
         return set()
     best, *others = sorted(gains, key=lambda key: -len(gains[key]))
     for key in others:
-        if len(lead := margins(key, best)) > 1 and sum(lead) > 0:
+        if sum(margins(key, best)) > 0:
             best = key
-    rivals = {key: lead for key in gains if key != best and len(lead := margins(key, best)) > 1}
-    ties = {key for key, lead in rivals.items() if p_value(lead) >= SIGNIFICANCE or sum(lead) > 0}
+    rivals = {key: lead for key in gains if key != best and (lead := margins(key, best))}
+    ties = {
+        key
+        for key, lead in rivals.items()
+        if p_value(lead, test_to_training_rows) >= SIGNIFICANCE or sum(lead) > 0
+    }
     return {best, *ties} if rivals else set()

@@ -57,6 +57,11 @@ class Sheet(NamedTuple):
     columns: int = 3
     heading: str | None = None
 
+    def without_caption(self) -> tuple["Sheet", str]:
+        """The panels and legend alone, and the words that a paper will set under them."""
+        words = [f"{self.heading}."] * bool(self.heading) + [*self.caption]
+        return self._replace(caption=[], heading=None), " ".join(words)
+
 
 class Kind(NamedTuple):
     title: str
@@ -64,14 +69,19 @@ class Kind(NamedTuple):
     needs: str = "a record"
 
 
-def draw(kind: str, selection: Selection, image_format: str) -> bytes:
-    """One of `FIGURES`, as the bytes of a png, pdf or svg file."""
+def plan(kind: str, selection: Selection) -> Sheet:
+    """What one of `FIGURES` will show."""
     sheet = FIGURES[kind].plan(selection)
     if not sheet.panels:
         raise NothingToDraw(f"the {kind} figure needs {FIGURES[kind].needs}.")
     if (count := len(sheet.panels)) > MOST_PANELS:
         cut = f"Only the first {MOST_PANELS} of {count} panels; choose with --dataset or --method."
         sheet = sheet._replace(panels=sheet.panels[:MOST_PANELS], caption=[*sheet.caption, cut])
+    return sheet
+
+
+def draw(sheet: Sheet, image_format: str) -> bytes:
+    """The bytes of a png, pdf or svg file."""
     undated = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[image_format]
     image = io.BytesIO()
     with matplotlib.rc_context(_STYLE):
@@ -107,7 +117,8 @@ def _lay_out(sheet: Sheet) -> Figure:
             title_fontproperties={"size": 12, "weight": "bold"},
         )
         legend_rows = math.ceil(len(keys) / across) + bool(sheet.heading)
-    figure.supxlabel("\n".join(caption), x=0.01, ha="left", size=8, color="#555555")
+    if caption:
+        figure.supxlabel("\n".join(caption), x=0.01, ha="left", size=8, color="#555555")
     panel_height = max(panel.height for panel in sheet.panels) + 0.7 * (columns == 1)
     margins = 0.5 + 0.2 * legend_rows + 0.14 * len(caption)
     figure.set_size_inches(width, rows * panel_height + margins)
@@ -137,7 +148,7 @@ def _published(selection: Selection) -> Sheet:
         if ours:
             plot = partial(panels.ranking, ours=ours, theirs=theirs, metric=metric, styles=styles)
             drawn.append(Panel(dataset, plot, height=0.65 + 0.18 * len(ours + theirs)))
-    longest = max(len(result.label) for result in results)
+    longest = max((len(result.label) for result in results), default=0)
     columns = 3 if longest <= 22 else 2 if longest <= 45 else 1
     caption = [*_about(results), *captions.quoting(quotes, mark="")]
     return Sheet(drawn, caption, columns, _heading(selection))
@@ -185,9 +196,9 @@ def _search(selection: Selection) -> Sheet:
 
 
 def _landscape(selection: Selection) -> Sheet:
-    searched = [result for result in selection.results if panels.landscape_points(result).size]
+    searched = [result for result in selection.results if panels.has_landscape(result)]
     caption = (
-        "The trials of all splits, in which the dropout rates vary too. Colour is how close a "
+        "The trials of all splits, in which other settings may vary too. Colour is how close a "
         "trial's validation log-likelihood came to its split's best."
     )
     return Sheet(_by_result(searched, panels.landscape), [caption, *_notes(searched)])
@@ -261,7 +272,7 @@ def _notes(results: Sequence[Result]) -> list[str]:
 
 
 FIGURES = {
-    "published": Kind("Methods side by side", _published),
+    "published": Kind("Methods side by side", _published, "a --metric that is a number"),
     "calibration": Kind("Calibration", _calibration),
     "discard": Kind("Error as the least certain rows are dropped", _discard),
     "intervals": Kind("Predictions with intervals", _intervals),

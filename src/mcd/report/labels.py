@@ -11,6 +11,7 @@ from mcd.schema import flatten
 
 # Stands for a setting that has its own value on each dataset, and is left out of a label.
 _DEFAULT = "(default)"
+_CODE_DIGITS = 7
 
 
 def spell(settings: Mapping[str, Any]) -> str:
@@ -50,7 +51,7 @@ def telling_settings(runs: Sequence[Run]) -> list[dict[str, Any]]:
     def worth(key: str) -> tuple[int, ...]:
         # Fewer values make fewer columns. Of equals, the later may be derived from the earlier.
         values, place = len(set(columns[key])), keys.index(key)
-        return key != "run", key != "version", key in changed, -values, -place
+        return key != "run", key != "code", key != "version", key in changed, -values, -place
 
     chosen = [key for key in keys if len(set(columns[key])) > 1]
     for key in sorted(chosen, key=worth):
@@ -61,7 +62,8 @@ def telling_settings(runs: Sequence[Run]) -> list[dict[str, Any]]:
 
 def _settings(run: Run) -> dict[str, Any]:
     # The fingerprint is the last resort, which differs whenever anything does.
-    own = {"seed": run.seed, "version": run.version, "run": run.fingerprint}
+    code = (run.code or "unknown")[:_CODE_DIGITS]
+    own = {"seed": run.seed, "version": run.version, "code": code, "run": run.fingerprint}
     return {"protocol": run.protocol, **flatten(run.config), **run.changes, **own}
 
 

@@ -1,8 +1,10 @@
 """Writes tables as Markdown and LaTeX. Names are the user's text, so all of it is escaped."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from mcd.report.tables import Cell, ReportTable
@@ -11,10 +13,14 @@ from mcd.report.tables import Cell, ReportTable
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|~$#]|&(?=\S)|(?<![^\W_])_|_(?![^\W_])")
 
 _LINE_CHARACTERS = 77  # of small type, across the narrowest common page
+_WIDE_LINE_CHARACTERS = 130  # across the widest, in a narrow face such as Times
 _COLUMN_CHARACTERS = 50  # across one column of two
 _PAGE_LINES = 46
 _BLOCK_LINES = 3  # for a header and its rules
 _FLOATS_AT_ONCE = 10  # LaTeX stops when too many wait for a place
+_GAP = r"\par\medskip"
+
+Rows = Sequence[Sequence[Cell]]
 
 
 def markdown(tables: Sequence[ReportTable]) -> str:
@@ -38,18 +44,27 @@ def _markdown_text(text: str) -> str:
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def latex(tables: Sequence[ReportTable]) -> str:
+def latex(tables: Sequence[ReportTable], label: str = "") -> str:
     """`table` environments to paste into a paper. They need booktabs and nothing else."""
     lines = [r"% Needs \usepackage{booktabs}."]
-    floats = [lines for table in tables for lines in _latex_floats(table)]
+    labels = _labels(f"{label} {table.title}" for table in tables)
+    floats = [one for pair in zip(tables, labels, strict=True) for one in _latex_floats(*pair)]
     for index, one in enumerate(floats):
         lines += [r"\clearpage"] * (index > 0 and index % _FLOATS_AT_ONCE == 0) + one
     return "\n".join(lines) + "\n"
 
 
-def _latex_floats(table: ReportTable) -> Iterator[list[str]]:
+def _labels(titles: Iterable[str]) -> Iterator[str]:
+    """Such as tab:rmse, and tab:rmse:2 for the next title that comes to the same letters."""
+    uses: Counter[str] = Counter()
+    for title in titles:
+        name = "-".join(re.findall("[a-z0-9]+", title.lower())) or "table"
+        uses[name] += 1
+        yield f"tab:{name}" + f":{uses[name]}" * (uses[name] > 1)
+
+
+def _latex_floats(table: ReportTable, label: str) -> Iterator[list[str]]:
     """Too wide a table is folded into blocks of columns, and too long a one is continued."""
-    header, *body = table.rows
     widths = [
         2 + max(len(cell.text) * (1.15 if cell.bold else 1) for cell in column)
         for column in zip(*table.rows, strict=True)
@@ -59,6 +74,20 @@ def _latex_floats(table: ReportTable) -> Iterator[list[str]]:
     room = _PAGE_LINES - 2 - round(1.3 * len(caption) / _LINE_CHARACTERS)
 
     blocks = _column_blocks(widths)
+    may_fit = len(blocks) > 1 and sum(widths) <= _WIDE_LINE_CHARACTERS
+    floats = (_folded_if_too_wide if may_fit else _folded)(table.rows, blocks, room)
+
+    kind = "table*" if sum(widths) > _COLUMN_CHARACTERS else "table"
+    heading = [rf"\caption{{{_latex_text(caption)}}}", rf"\label{{{label}}}"]
+    for tabulars in floats:
+        lines = [rf"\begin{{{kind}}}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+        yield [*lines, *heading, *tabulars, rf"\end{{{kind}}}"]
+        heading = [rf"\caption{{{_latex_text(table.title)}, continued.}}"]
+
+
+def _folded(rows: Rows, blocks: Sequence[range], room: int) -> list[list[str]]:
+    """The lines of each float. The first has `room` lines, under its long caption."""
+    header, *body = rows
     floats: list[list[str]] = [[]]
     for block in blocks:
         left = body
@@ -67,23 +96,33 @@ def _latex_floats(table: ReportTable) -> Iterator[list[str]]:
                 floats.append([])
                 room = _PAGE_LINES - 3
             taken = min(len(left), max(1, room - _BLOCK_LINES))
-            floats[-1] += _tabular([header, *left[:taken]], block, stretched=len(blocks) > 1)
+            floats[-1] += [_GAP, *_tabular([header, *left[:taken]], block, len(blocks) > 1)]
             left, room = left[taken:], room - taken - _BLOCK_LINES
-
-    kind = "table*" if sum(widths) > _COLUMN_CHARACTERS else "table"
-    for tabulars in floats:
-        lines = [rf"\begin{{{kind}}}[htbp]", r"\centering\small\setlength{\tabcolsep}{4pt}"]
-        yield [*lines, rf"\caption{{{_latex_text(caption)}}}", *tabulars, rf"\end{{{kind}}}"]
-        caption = f"{table.title}, continued."
+    return floats
 
 
-def _tabular(rows: Sequence[Sequence[Cell]], block: range, stretched: bool) -> list[str]:
+def _folded_if_too_wide(rows: Rows, blocks: Sequence[range], room: int) -> list[list[str]]:
+    """Only TeX knows the paper's width and font, so each float has both layouts and it measures."""
+    header, *body = rows
+    count = math.ceil(len(body) / max(1, room // len(blocks) - _BLOCK_LINES))
+    floats = []
+    for start, stop in pairwise(len(body) * part // count for part in range(count + 1)):
+        own = [header, *body[start:stop]]
+        whole = _tabular(own, range(1, len(header)), stretched=False)
+        folded = [line for one in blocks for line in (_GAP, *_tabular(own, one, stretched=True))]
+        test = r"\ifdim\wd0>\linewidth % too wide for this page, so the same figures are folded"
+        floats.append([r"\sbox0{%", *whole[:-1], whole[-1] + "}", test, *folded])
+        floats[-1].append(rf"\else{_GAP}\usebox0\fi")
+    return floats
+
+
+def _tabular(rows: Rows, block: range, stretched: bool) -> list[str]:
     """The blocks of one table are stretched to one width, so that they read as a whole."""
     head, *body = (" & ".join(_latex_cell(row[i]) for i in (0, *block)) + r" \\" for row in rows)
     kind, first = "tabular", "{l"
     if stretched:
         kind, first = "tabular*", r"{\linewidth}{l@{\extracolsep{\fill}}"
-    opening = [r"\par\medskip", rf"\begin{{{kind}}}{first}{'r' * len(block)}}}", r"\toprule"]
+    opening = [rf"\begin{{{kind}}}{first}{'r' * len(block)}}}", r"\toprule"]
     return [*opening, head, r"\midrule", *body, r"\bottomrule", rf"\end{{{kind}}}"]
 
 
@@ -123,5 +162,6 @@ _LATEX_ESCAPES = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*"}  # or \\ would take them as its own
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"±": r"$\pm$", "–": "--", "†": r"$^\dagger$", "‡": r"$^\ddagger$", "§": r"$^\mathsection$"}
+    | {"×": r"$\times$"}
     | _greek()
 )

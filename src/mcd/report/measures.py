@@ -1,7 +1,7 @@
 """Everything that a report can tabulate, by name: scores, timings and chosen settings."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -37,6 +37,10 @@ _MEASURES = {
     "fit_seconds": Measure("Fit seconds", "seconds to tune and fit for a split", LOWER),
     "predict_seconds": Measure("Predict seconds", "seconds to predict for a split", LOWER),
 }
+_CSV_COLUMNS = (
+    *("dataset", "method", "split", "splits", "missing_splits", "on_edge"),
+    *("protocol", "comparable", "source", "same_splits"),
+)
 
 
 def describe(name: str) -> Measure:
@@ -44,7 +48,7 @@ def describe(name: str) -> Measure:
 
 
 def measure(record: Record, rows: Mapping[str, Array]) -> dict[str, float]:
-    """One split's numbers. `rows` is the record's, as arrays."""
+    """One split's scores and timings. `rows` is the record's, as arrays."""
     values = dict(record.scores)
     mean_square = np.mean(np.square(rows["target"] - rows["mean"]))
     if mean_square > 0:
@@ -56,7 +60,18 @@ def measure(record: Record, rows: Mapping[str, Array]) -> dict[str, float]:
         values |= {f"{step}_seconds": time for step, time in record.seconds.items()}
     if record.cpu_seconds is not None:
         values["cpu_seconds"] = record.cpu_seconds
-    return values | {name: value for name, value in record.chosen.items() if name not in values}
+    return values
+
+
+def chosen_settings(record: Record) -> dict[str, object]:
+    """What the split was fitted with. A name that a report already uses gets a prefix."""
+    taken = {*_MEASURES, *record.scores, *_CSV_COLUMNS}
+    return {"chosen_" * (name in taken) + name: value for name, value in record.chosen.items()}
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    """A boolean is a choice, like a word, and has no mean."""
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def rmse_after_dropping(rows: Mapping[str, Array], shares: Array) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from html import escape
 
 from mcd import __version__
-from mcd.report.figures import FIGURES, NothingToDraw, draw
+from mcd.report.figures import FIGURES, NothingToDraw, draw, plan
 from mcd.report.selection import Selection
 from mcd.report.tables import Cell, ReportTable
 
@@ -53,7 +53,7 @@ def _row(cells: Sequence[Cell], tag: str) -> str:
 
 def _figure(kind: str, selection: Selection) -> str:
     try:
-        png = draw(kind, selection, "png")
+        png = draw(plan(kind, selection), "png")
     except NothingToDraw:
         return ""
     title = FIGURES[kind].title

@@ -13,7 +13,7 @@ from mcd.predictive import Array
 from mcd.report import captions, plots
 from mcd.report.estimates import Estimate
 from mcd.report.labels import spell_value, value_order
-from mcd.report.measures import describe, rmse_after_dropping
+from mcd.report.measures import describe, is_number, rmse_after_dropping
 from mcd.report.published import Quote
 from mcd.report.results import Result, SplitResult
 
@@ -103,7 +103,7 @@ def progress(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
         searches = [one.trials for one in result.per_split if scored_trials(one)]
         scores = np.full((len(searches), max(map(len, searches))), np.nan)
         for row, trials in zip(scores, searches, strict=True):
-            row[: len(trials)] = np.array([trial.get("ll") for trial in trials], dtype=float)
+            row[: len(trials)] = _numbers(trials, "ll")[:, 0]
         best = np.fmax.accumulate(scores, axis=1)
         shortfall = best[:, -1:] - best
         # Until its first trial that does not diverge, a split has no best.
@@ -127,8 +127,7 @@ def landscape(ax: Axes, result: Result) -> None:
     for band, (label, colour) in enumerate(zip(labels, _SHORTFALL_COLOURS, strict=True)):
         own = bands == band
         ax.scatter(decay[own], tau[own], s=12, lw=0, color=colour, label=label, zorder=9 - band)
-    chosen = [(o.chosen.get("weight_decay"), o.chosen.get("tau")) for o in result.per_split]
-    decay, tau = np.array(chosen, float).T
+    decay, tau = _numbers([one.chosen for one in result.per_split], "weight_decay", "tau").T
     ax.scatter(decay, tau, s=24, marker="+", color=plots.RED, lw=1, label="chosen", zorder=10)
     ax.set(xscale="log", yscale="log", xlabel="weight decay λ", ylabel="noise precision τ")
     for axis in (ax.xaxis, ax.yaxis):
@@ -165,18 +164,30 @@ def sweep(
     ax.set(xlabel=key, ylabel=describe(metric).title, xmargin=0.12)
 
 
-def scored_trials(one: SplitResult) -> list[dict[str, float | None]]:
-    return [trial for trial in one.trials if trial.get("ll") is not None]
+def scored_trials(result: SplitResult) -> list[Mapping[str, object]]:
+    return [trial for trial in result.trials if trial.get("ll") is not None]
 
 
 def landscape_points(result: Result) -> Array:
     """[trials, 3]: λ, τ and the LL short of the split's best, where a log axis can show them."""
     points = [np.empty((0, 3))]
     for trials in filter(None, map(scored_trials, result.per_split)):
-        own = np.array([[t.get("weight_decay"), t.get("tau"), t["ll"]] for t in trials], float)
+        own = _numbers(trials, "weight_decay", "tau", "ll")
         own[:, 2] = own[:, 2].max() - own[:, 2]
         points.append(own[(own[:, :2] > 0).all(axis=1)])
     return np.vstack(points)
+
+
+def has_landscape(result: Result) -> bool:
+    """False for a search of other settings alone, whose trials all lie on one spot."""
+    return len(np.unique(landscape_points(result)[:, :2], axis=0)) > 1
+
+
+def _numbers(settings: Sequence[Mapping[str, object]], *names: str) -> Array:
+    """[settings, names], with NaN for whatever is absent or no number."""
+    return np.array(
+        [[v if is_number(v := s.get(n)) else np.nan for n in names] for s in settings], float
+    )
 
 
 def name(result: Result) -> str:

@@ -1,8 +1,8 @@
 """Gathers records into results: one for each method on each dataset."""
 
 import logging
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,14 @@ from mcd.benchmark.records import PATTERN, DamagedRecord, Run, read_record
 from mcd.errors import InputError
 from mcd.predictive import Array
 from mcd.report.estimates import Estimate
-from mcd.report.labels import spell, telling_settings, value_order
-from mcd.report.measures import measure
+from mcd.report.labels import spell, spell_value, telling_settings, value_order
+from mcd.report.measures import chosen_settings, is_number, measure
 
 logger = logging.getLogger(__name__)
 
 _ROW_COLUMNS = ("target", "mean", "std", "lower", "upper", "cdf")
+# Format 1 has no count of training rows, and only these two ways to divide a table.
+_FORMAT_1_RATIOS = {"test": 1 / 9, "validation": 1 / 4}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +28,12 @@ class SplitResult:
     """What a report keeps of one record."""
 
     split: int
-    values: dict[str, float]
+    values: Mapping[str, object]  # scores and timings, then the chosen settings
     rows: dict[str, Array]
-    chosen: dict[str, float]
-    trials: list[dict[str, float | None]]
+    chosen: Mapping[str, object]  # numbers, words or booleans
+    trials: Sequence[Mapping[str, object]]
     on_edge: list[str]
+    test_to_training_rows: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +56,16 @@ class Result:
         return self.run.data_hash[:8]
 
     def by_split(self, metric: str) -> dict[int, float]:
-        return {o.split: o.values[metric] for o in self.per_split if metric in o.values}
+        """Empty for a setting that is not a number on every split that has it."""
+        values = {one.split: one.values[metric] for one in self.per_split if metric in one.values}
+        numbers = {split: value for split, value in values.items() if is_number(value)}
+        return numbers if len(numbers) == len(values) else {}
+
+    def tally(self, metric: str) -> str:
+        """What stands in for the mean of a choice, such as "relu ×12, tanh ×8"."""
+        values = (one.values[metric] for one in self.per_split if metric in one.values)
+        counts = Counter(map(spell_value, values))
+        return ", ".join(f"{value} ×{count}" for value, count in counts.most_common())
 
     def estimate(self, metric: str) -> Estimate | None:
         values = self.by_split(metric)
@@ -87,12 +99,12 @@ def load_results(paths: Iterable[Path]) -> list[Result]:
     per_split: dict[str, dict[int, SplitResult]] = defaultdict(dict)
     for path in paths:
         try:
-            run, one = _read(path)
+            run, result = _read(path)
         except DamagedRecord as error:
             logger.warning("Left out: %s", error)
             continue
         runs[run.fingerprint] = run, path.parent
-        per_split[run.fingerprint].setdefault(one.split, one)
+        per_split[run.fingerprint].setdefault(result.split, result)
     return labelled(
         Result(run, folder, sorted(per_split[fingerprint].values(), key=lambda one: one.split))
         for fingerprint, (run, folder) in runs.items()
@@ -120,7 +132,12 @@ def _read(path: Path) -> tuple[Run, SplitResult]:
     if lacking := [name for name in _ROW_COLUMNS if not record.rows.get(name)]:
         raise DamagedRecord(f"{path} is damaged: its rows lack {', '.join(lacking)}.")
     rows = {name: np.array(record.rows[name]) for name in _ROW_COLUMNS}
-    values = measure(record, rows)
+    chosen = chosen_settings(record)
+    values = {**measure(record, rows), **chosen}
+    if record.training_rows:
+        ratio = len(rows["target"]) / record.training_rows
+    else:
+        ratio = _FORMAT_1_RATIOS[record.run.scored_on]
     return record.run, SplitResult(
-        record.split, values, rows, record.chosen, record.trials, record.on_edge
+        record.split, values, rows, chosen, record.trials, record.on_edge, ratio
     )

@@ -21,6 +21,7 @@ def scores_csv(selection: Selection) -> str:
             _names(result)
             | {"splits": len(result.per_split)}
             | _estimates({metric: result.estimate(metric) for metric in metrics})
+            | {m: result.tally(m) for m in metrics if not result.by_split(m)}
             | {"missing_splits": " ".join(map(str, result.missing))}
             | _provenance(result)
             for result in selection.on(dataset)

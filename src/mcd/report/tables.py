@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean
 
 from mcd.report import captions
-from mcd.report.estimates import best_and_ties, rounded
+from mcd.report.estimates import FEWEST_SPLITS, best_and_ties, rounded
+from mcd.report.labels import spell_value
 from mcd.report.measures import describe
-from mcd.report.published import METRICS
+from mcd.report.published import METRICS, Quote
 from mcd.report.results import Result
 from mcd.report.selection import Selection
 
@@ -21,7 +24,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class ReportTable:
-    """The first cell of each row names it, and the others hold numbers."""
+    """The first cell of each row names it, and the others hold its values."""
 
     title: str
     caption: str
@@ -32,13 +35,17 @@ def score_tables(selection: Selection) -> list[ReportTable]:
     """A table for each metric or, for a single dataset, one table of all the metrics."""
     metrics = selection.metrics or METRICS
     if len(selection.datasets) == 1:
-        lines = {describe(m).title: _line(selection, selection.datasets[0], m) for m in metrics}
+        lines = {
+            describe(m).title: _line(selection, selection.datasets[0], m, metrics) for m in metrics
+        }
         rows = _transposed(_grid("method", _methods(selection, metrics), lines))
         return [ReportTable(selection.datasets[0], _caption(selection, metrics, rows), rows)]
 
     tables = []
     for metric in metrics:
-        lines = {dataset: _line(selection, dataset, metric) for dataset in selection.datasets}
+        lines = {
+            dataset: _line(selection, dataset, metric, [metric]) for dataset in selection.datasets
+        }
         methods = _methods(selection, [metric])
         if len(methods) > max(len(lines), 4):  # the longer list runs down the page
             rows = _transposed(_grid("method", methods, lines))
@@ -53,48 +60,69 @@ def score_tables(selection: Selection) -> list[ReportTable]:
 def split_tables(selection: Selection) -> list[ReportTable]:
     """A table for each result, with a row for each split."""
     return [
-        _split_table(result, selection.metrics or [*METRICS, *_PER_SPLIT_SETTINGS])
+        _split_table(result, selection.metrics or [*METRICS, *_settings(result)])
         for dataset in selection.datasets
         for result in selection.on(dataset)
     ]
 
 
+def _settings(result: Result) -> list[str]:
+    """The usual ones, then any other that the search varied. The length-scale follows from them."""
+    trials = [trial for one in result.per_split for trial in one.trials]
+    names = (name for one in result.per_split for name in one.chosen if name != "lengthscale")
+    varied = (n for n in dict.fromkeys(names) if any(t.get(n) != trials[0].get(n) for t in trials))
+    return list(dict.fromkeys([*_PER_SPLIT_SETTINGS, *varied]))
+
+
 def _split_table(result: Result, metrics: Sequence[str]) -> ReportTable:
     columns = [[Cell("split"), *(Cell(str(one.split)) for one in result.per_split)]]
     for metric in metrics:
-        if not (estimate := result.estimate(metric)):
-            continue
-        values = result.by_split(metric)
-        if any(metric in one.chosen for one in result.per_split):
-            # A searched setting spans decades, so one count of decimals would not do.
-            texts = {split: f"{value:.4g}" for split, value in values.items()}
-        else:
-            texts = {split: rounded(value, estimate.decimals) for split, value in values.items()}
-        cells = [Cell(texts[o.split]) if o.split in texts else Cell() for o in result.per_split]
-        columns.append([Cell(describe(metric).title), *cells])
+        if texts := _split_texts(result, metric):
+            cells = [Cell(texts[o.split]) if o.split in texts else Cell() for o in result.per_split]
+            columns.append([Cell(describe(metric).title), *cells])
     notes = [captions.protocols([result]), *captions.warnings([result])]
     title = f"{result.run.dataset}, {result.label}{captions.run_mark(result)}"
     return ReportTable(title, " ".join(["Each split's figures.", *notes]), _transposed(columns))
 
 
+def _split_texts(result: Result, metric: str) -> dict[int, str]:
+    chosen = {one.split: one.chosen[metric] for one in result.per_split if metric in one.chosen}
+    if not chosen and (estimate := result.estimate(metric)):
+        return {
+            split: rounded(v, estimate.decimals) for split, v in result.by_split(metric).items()
+        }
+    # A searched setting spans decades, so one count of decimals would not do.
+    return {s: f"{v:.4g}" if isinstance(v, float) else spell_value(v) for s, v in chosen.items()}
+
+
+def _quotes(selection: Selection, metrics: Sequence[str]) -> list[Quote]:
+    return [quote for quote in selection.quotes if quote.estimates.keys() & metrics]
+
+
+def _whole_table(selection: Selection, metrics: Sequence[str]) -> list[Result]:
+    """Beside quoted figures, nothing that is true of our results is true of every cell."""
+    return [] if _quotes(selection, metrics) else selection.results
+
+
 def _methods(selection: Selection, metrics: Sequence[str]) -> list[str]:
-    quotes = [quote for quote in selection.quotes if quote.estimates.keys() & metrics]
     ours = [result.label for result in selection.results]
-    return list(dict.fromkeys([*ours, *map(captions.quote_label, quotes)]))
+    return list(dict.fromkeys([*ours, *map(captions.quote_label, _quotes(selection, metrics))]))
 
 
-def _line(selection: Selection, dataset: str, metric: str) -> dict[str, Cell]:
-    """Every method's cell for one dataset and metric."""
-    results = selection.on(dataset)
+def _line(
+    selection: Selection, dataset: str, metric: str, metrics: Sequence[str]
+) -> dict[str, Cell]:
+    """Every method's cell for one dataset and metric, in a table of `metrics`."""
+    results, whole_table = selection.on(dataset), _whole_table(selection, metrics)
     bold = set()
     if sign := describe(metric).better:
-        bold = best_and_ties(
-            {r: {split: sign * v for split, v in r.by_split(metric).items()} for r in results}
-        )
+        gains = {r: {split: sign * v for split, v in r.by_split(metric).items()} for r in results}
+        ratio = fmean(one.test_to_training_rows for r in results for one in r.per_split)
+        bold = best_and_ties(gains, ratio)
     cells = {
-        result.label: Cell(captions.marked(estimate, result), bold=result in bold)
+        result.label: Cell(f"{shown}{captions.cell_marks(result, whole_table)}", result in bold)
         for result in results
-        if (estimate := result.estimate(metric))
+        if (shown := result.estimate(metric) or result.tally(metric))
     }
     return cells | {
         captions.quote_label(quote): Cell(f"{quote.estimates[metric]}{captions.quote_mark(quote)}")
@@ -115,9 +143,20 @@ def _transposed(rows: list[list[Cell]]) -> list[list[Cell]]:
 
 def _caption(selection: Selection, metrics: Sequence[str], rows: list[list[Cell]]) -> str:
     results = selection.results
-    quotes = [quote for quote in selection.quotes if quote.estimates.keys() & metrics]
     sentences = [captions.legend(metrics, results), captions.splits(results)]
     sentences += [captions.protocols(results), *captions.borrowed_tau(results)]
     if any(cell.bold for row in rows for cell in row):
         sentences.append(captions.BOLD_NOTE)
-    return " ".join([*sentences, *captions.warnings(results), *captions.quoting(quotes)])
+    if any(_has_too_few_splits(selection, metric) for metric in metrics):
+        sentences.append(captions.FEW_SPLITS_NOTE)
+    sentences += captions.warnings(results, _whole_table(selection, metrics))
+    return " ".join([*sentences, *captions.quoting(_quotes(selection, metrics))])
+
+
+def _has_too_few_splits(selection: Selection, metric: str) -> bool:
+    """Whether some two runs would have been tested for bold, if they shared more splits."""
+    return bool(describe(metric).better) and any(
+        one and other and len(one.keys() & other.keys()) < FEWEST_SPLITS
+        for dataset in selection.datasets
+        for one, other in combinations([r.by_split(metric) for r in selection.on(dataset)], 2)
+    )
