@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcd.errors import InputError
+from mcd.outputs import FIGURE, MODEL, check_output
 from mcd.tables.options import ColumnOptions
 
-from .reading import add_reading_options, check_output, reading_options
+from .reading import add_reading_options, parse_with_gaps, reading_options
 
 if TYPE_CHECKING:
     from mcd.errorbars.fit import FitPlan
@@ -19,14 +20,16 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
-    check_output(options.out, (), options.file)
+    options = parse_with_gaps(_parser(), arguments)
+    if len(options.target) > 1:
+        raise InputError("a model has one --target. Fit a model for each column to predict.")
+    check_output(options.out, MODEL, [options.file])
     if options.out.suffix.lower() in _TABLE_SUFFIXES:
         raise InputError(
             f"--out names the model, such as model.mcd; {options.out} is a table's name."
         )
     if options.plot:
-        check_output(options.plot, (".png", ".svg", ".pdf"), options.file, options.out)
+        check_output(options.plot, FIGURE, [options.file, options.out], (".png", ".svg", ".pdf"))
     if not 0 <= options.seed < 2**32:
         raise InputError(f"a seed is from 0 to {2**32 - 1}.")
 
@@ -53,7 +56,7 @@ def _read(options: argparse.Namespace) -> "FitPlan":
 
     table = read_table(options.file, reading_options(options))
     columns = ColumnOptions(
-        target=options.target,
+        target=options.target[0],
         drop=options.drop,
         number=options.number,
         date=options.date,
@@ -83,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="CSV or other text, xlsx, xls, ods or Parquet")
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--target", required=True, action="append", metavar="COLUMN", help="the column to predict")
     add("--out", required=True, type=Path, metavar="MODEL", help="the file to save, as model.mcd")
     add("--level", type=float, default=0.9, help="of the intervals checked (default: 0.9)")
     add("--log-target", action="store_true", help="for a positive target with relative errors")
