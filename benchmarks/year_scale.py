@@ -33,6 +33,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             write_table(Path(folder, "year.txt"), rows)
             keys = [f"dataset.rows={rows}", f"samples={passes}", f"out={folder}"]
+            keys += ["dataset.text_sha256=null"]
             command = ["run", "dataset=year", "protocol=paper", *keys]
             cost = measure(*command, environment={"MCD_DATA_DIR": folder})
         print(f"| {rows:,} | {passes:,} | {cost} |", flush=True)

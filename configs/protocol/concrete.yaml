@@ -11,9 +11,8 @@ model:
     activation: ${model.activation}
     prior_lengthscale: 1.0 # one over the prior's standard deviation of a weight
     temperature: 0.1 # of the relaxed masks; lower is nearer to true dropout
-  likelihood: # the plain negative log-likelihood, which the KL term is weighed against
-    _target_: mcd.parts.likelihoods.GaussianMixture
-    beta: 0.0
+  likelihood:
+    _target_: mcd.parts.concrete.ProfiledNoise
   dropout: 0.1 # where every layer's rate starts
   input_dropout: 0.0 # the module learns its own
   weight_decay: 0.0 # the module's KL term holds the prior

@@ -18,7 +18,10 @@ from mcd.errors import InputError, is_library
 from mcd.plugins import find_target, targets
 
 # Whatever is not listed counts, so a new package is covered from its first day.
-_CANNOT_CHANGE_A_RECORD = {"cli", "errorbars", "estimator.py", "exchange", "experiments", "report"}
+_CANNOT_CHANGE_A_RECORD = {
+    *("cli", "errorbars", "exchange", "experiments", "report"),
+    *("api.py", "estimator.py", "outputs.py"),
+}
 # Each of the user's modules that has been hashed: the spec of its import, and its text then.
 _as_imported: dict[str, tuple[object, bytes]] = {}
 

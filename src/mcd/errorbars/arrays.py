@@ -22,7 +22,11 @@ Arrays = Mapping[str, NDArray[Any]]
 
 # A file chooses among these by name, and so never names code. Their fields are part of the format.
 _BASELINES = {"bbb": "FittedBBB", "gp": "FittedGP", "linear": "FittedLine"}
-_STORED_PARTS = {"mcd.parts.concrete.ConcreteNetwork", "mcd.parts.likelihoods.GaussianMixture"}
+_STORED_PARTS = {  # these change how a perceptron is trained, and not how it predicts
+    "mcd.parts.concrete.ConcreteNetwork",
+    "mcd.parts.concrete.ProfiledNoise",
+    "mcd.parts.likelihoods.GaussianMixture",
+}
 
 
 def check_storable(method: Method) -> None:

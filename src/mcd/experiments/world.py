@@ -5,9 +5,9 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from mcd.engines.fused.processor import cached_njit
 from mcd.predictive import Array
 
 Observation = NDArray[np.float32]
@@ -74,7 +74,7 @@ class DiscWorld(gym.Env[Observation, np.int64]):
             self.lives[disc] = 5000 + self.np_random.geometric(1 / 1000)
 
 
-@njit(cache=True)
+@cached_njit
 def _first_wall(x: float, y: float, dx: float, dy: float) -> float:
     """The least t >= 0 that puts (x, y) + t (dx, dy) on a wall, or infinity."""
     first = math.inf
@@ -89,7 +89,7 @@ def _first_wall(x: float, y: float, dx: float, dy: float) -> float:
     return first
 
 
-@njit(cache=True)
+@cached_njit
 def _drive(pose: Array, action: int) -> None:
     """Each wheel swings the agent about the other. A wall stops the move but not the turn."""
     x, y, heading = pose
@@ -103,7 +103,7 @@ def _drive(pose: Array, action: int) -> None:
     pose[2] = (heading + right - left) % math.tau
 
 
-@njit(cache=True)
+@cached_njit
 def _eat_and_age(
     pose: Array, discs: Array, kinds: NDArray[np.int64], lives: NDArray[np.int64]
 ) -> tuple[float, bool]:
@@ -118,7 +118,7 @@ def _eat_and_age(
     return food, lives.min() <= 0
 
 
-@njit(cache=True)
+@cached_njit
 def _look(pose: Array, discs: Array, kinds: NDArray[np.int64]) -> Observation:
     """Each eye reports the nearest thing along its ray, and nothing behind it."""
     observation = np.ones(3 * len(EYES), np.float32)
@@ -136,7 +136,7 @@ def _look(pose: Array, discs: Array, kinds: NDArray[np.int64]) -> Observation:
     return observation
 
 
-@njit(cache=True)
+@cached_njit
 def _room_reward(observation: Observation, action: int) -> float:
     """The mean free distance to walls, and a tenth more for going straight in the open."""
     room = float(observation[WALL::3].mean())

@@ -6,8 +6,21 @@ import torch
 from torch import Tensor, nn
 
 from mcd.errors import InputError
+from mcd.parts.likelihoods import ConstantNoise
 from mcd.parts.networks import Perceptron
 from mcd.parts.perceptron_module import ACTIVATIONS, DropoutNetwork
+
+
+class ProfiledNoise(ConstantNoise):
+    """Constant noise, with the negative log-likelihood at the tau that suits each batch best.
+
+    That is the M step of the paper's EM for tau, in closed form. Unlike plain squared error, it is
+    in nats, so that the KL term is weighed rightly against it.
+    """
+
+    def loss(self, outputs: Tensor, y: Tensor, floor: float | Tensor) -> Tensor:
+        squares = super().loss(outputs, y, floor)
+        return squares / (2 * (squares.detach().mean() + 1e-6))
 
 
 class ConcreteNetwork(nn.Module):

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mcd.benchmark.records import PUBLISHED_PROTOCOLS
 from mcd.errors import InputError
 from mcd.report import captions
 from mcd.report.estimates import Estimate, gap
 from mcd.report.measures import describe
-from mcd.report.published import METRICS, PROTOCOLS, Quote, quotes_beside
+from mcd.report.published import METRICS, Quote, quotes_beside
 from mcd.report.results import Result
 from mcd.report.selection import Selection
 from mcd.report.tables import Cell, ReportTable
@@ -50,7 +51,7 @@ class Check:
 def checks(selection: Selection) -> list[Check]:
     found = [
         Check(result, quote, metric)
-        for protocol in PROTOCOLS
+        for protocol in PUBLISHED_PROTOCOLS
         for dataset in selection.datasets
         for result in selection.on(dataset)
         if result.run.protocol == protocol
@@ -59,7 +60,8 @@ def checks(selection: Selection) -> list[Check]:
     ]
     if not found:
         raise InputError(
-            f"--agreement needs a run of a published protocol ({', '.join(PROTOCOLS)}) on one of "
+            f"--agreement needs a run of a published protocol ({', '.join(PUBLISHED_PROTOCOLS)}) "
+            "on one of "
             "the benchmark's datasets, and these records hold none."
         )
     return found

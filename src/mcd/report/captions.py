@@ -12,7 +12,6 @@ from mcd.report.results import Result
 QUOTED = "†"
 NOT_COMPARABLE = "‡"
 OTHER_SPLITS = "§"
-_FIXED_TAU = ("paper", "paper-long", "paper-deep")
 
 PLUS_MINUS = "Means over splits; ± is the standard error."
 BOLD_NOTE = (
@@ -116,8 +115,7 @@ def warnings(results: Sequence[Result], whole_table: Sequence[Result] = ()) -> l
 
 
 def borrowed_tau(results: Sequence[Result]) -> list[str]:
-    runs = [result.run for result in results if "model.tau" not in result.run.changes]
-    fixed = dict.fromkeys(run.protocol for run in runs if run.protocol in _FIXED_TAU)
+    fixed = dict.fromkeys(one.run.protocol for one in results if one.run.uses_published_tau)
     origin = "is from the author's search, which saw rows of other splits"
     return [f"The τ of {', '.join(fixed)} {origin}."] if fixed else []
 

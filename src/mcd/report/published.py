@@ -8,11 +8,11 @@ from importlib.resources import files
 
 from omegaconf import OmegaConf
 
+from mcd.benchmark.records import PUBLISHED_PROTOCOLS
 from mcd.report.estimates import Estimate, Printed
 from mcd.report.results import Result
 
 METRICS = ("rmse", "ll")
-PROTOCOLS = ("paper", "paper-long", "paper-deep", "paper-grid")
 TABLE_1 = ("paper", "vi", "pbp")
 
 
@@ -56,7 +56,7 @@ def quotes_beside(results: Sequence[Result], names: Sequence[str]) -> list[Quote
 
 def counterpart(result: Result) -> Quote | None:
     """The author's figure for the same protocol, or else Table 1's."""
-    own = [result.run.protocol] if result.run.protocol in PROTOCOLS else []
+    own = [result.run.protocol] if result.run.protocol in PUBLISHED_PROTOCOLS else []
     return next(iter(quotes_beside([result], [*own, "paper"])), None)
 
 
