@@ -1,0 +1,58 @@
+"""The manual's examples run as they are printed, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from mcd.benchmark.records import read_record
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, languages):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```(?:{languages})\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("mcd ")]
+
+
+@pytest.mark.parametrize("command", commands("extending.md"), ids=lambda words: words[-1][:40])
+def test_each_extension_learns_boston(mcd, command):
+    for block in blocks("extending.md", "python|yaml"):
+        file = Path(re.search(r"^# (\S+\.(?:py|yaml))$", block, re.MULTILINE)[1])
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(block, encoding="utf-8")
+    result = mcd(*command, "train.base_steps=150", "samples=50")
+    assert result.status == 0, result.err
+    (record,) = map(read_record, Path("runs").rglob("split-*.json"))
+    assert record.scores["rmse"] < 5  # the mean alone scores 7.9 on this split
+
+
+def test_the_walkthrough_ends_in_a_latex_table(mcd):
+    for command in commands("walkthrough.md"):
+        # One split of each run is enough to follow the steps.
+        brief = ["splits=[0]", "jobs=1"] if command[0] == "run" else []
+        result = mcd(*(word for word in command if not word.startswith("splits")), *brief)
+        assert result.status == 0, result.err
+    table = Path("table.tex").read_text(encoding="utf-8")
+    assert all(word in table for word in (r"\label{tab:ll}", "two-layers", "concrete", "gp"))
+    assert Path("calibration.pdf").read_bytes().startswith(b"%PDF")
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
