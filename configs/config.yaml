@@ -24,6 +24,10 @@ train:
   batch_size: 128
   learning_rate: 0.01
   schedule: cosine # or constant
+  warmup: 0.0 # the share of the steps over which the learning rate first rises from zero
+  beta2: 0.999 # how slowly Adam forgets its squared gradients
+  folds: 1 # above 1, each of model.members leaves out another of this many folds...
+  checkpoints: 1 # ...and keeps the best of this many checkpoints, by CRPS on that fold
 
 # Tunes each setting that is null and is named below, on one split's training rows.
 search:

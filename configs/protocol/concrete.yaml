@@ -17,6 +17,6 @@ model:
   input_dropout: 0.0 # the module learns its own
   weight_decay: 0.0 # the module's KL term holds the prior
 train:
-  base_steps: 3000
+  base_steps: 2000
 search:
   folds: 1

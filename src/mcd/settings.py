@@ -10,6 +10,7 @@ from mcd.schema import checked, parse
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
 Positive = Annotated[float, Field(gt=0)]
+Strength = Annotated[float, Field(ge=0)]
 Passes = Annotated[int, Field(ge=1, le=1_000_000)]
 Activation = Literal["relu", "tanh", "silu", "gelu", "sigmoid", "erf"]
 Schedule = Literal["constant", "cosine"]
@@ -21,10 +22,13 @@ Part = dict[str, Any]  # `_target_`, which names a class, and that class's argum
 REPLACED_KEYS = {
     "encoding": ("input_limit",),
     "module": ("depth", "width", "activation"),
-    "likelihood": ("noise", "components"),
+    "likelihood": ("noise", "components", "moment_weight"),
 }
 # A range of these is of real numbers, even where its ends are written as whole ones.
-_REAL = {"dropout", "input_dropout", "weight_decay", "tau", "lengthscale", "input_limit"}
+_REAL = {
+    *("dropout", "input_dropout", "weight_decay", "tau", "lengthscale", "input_limit"),
+    *("decoupled_decay", "input_lasso", "moment_weight"),
+}
 
 
 @checked
@@ -36,11 +40,14 @@ class ModelSettings:
     activation: str | Part = "relu"
     noise: Literal["constant", "input"] = "constant"
     components: Annotated[int, Field(ge=1, le=16)] = 1
+    moment_weight: Strength = 0.0
     members: Annotated[int, Field(ge=1, le=100)] = 1
     input_limit: Positive | None = None
     dropout: Rate | None = None
     input_dropout: Rate | None = None
-    weight_decay: Annotated[float, Field(ge=0)] | None = None
+    weight_decay: Strength | None = None
+    decoupled_decay: Strength = 0.0
+    input_lasso: Strength = 0.0
     tau: Positive | None = None
     lengthscale: Positive | None = None
     encoding: Part | None = None
@@ -76,6 +83,10 @@ class ModelSettings:
             )
         if self.components > 1 and self.noise != "input":
             raise InputError("model.components above 1 needs model.noise=input.")
+        if self.moment_weight and self.noise != "input":
+            raise InputError("model.moment_weight above 0 needs model.noise=input.")
+        if self.input_lasso and (self.module or not isinstance(self.activation, str)):
+            raise InputError("model.input_lasso needs the built-in network. Set it to 0.")
         if self.weight_decay is not None and self.lengthscale:
             raise InputError(
                 "model.lengthscale already sets the weight decay, from tau. "
@@ -94,6 +105,17 @@ class TrainSettings:
     batch_size: Annotated[int, Field(ge=1, le=10**6)] = 128
     learning_rate: Positive = 0.01
     schedule: Schedule = "cosine"
+    warmup: Rate = 0.0
+    beta2: Annotated[float, Field(gt=0, lt=1)] = 0.999
+    folds: Annotated[int, Field(ge=1, le=100)] = 1
+    checkpoints: Annotated[int, Field(ge=1, le=100)] = 1
+
+    def __post_init__(self) -> None:
+        if self.checkpoints > 1 and self.folds == 1:
+            raise InputError(
+                "train.checkpoints picks the best on rows that the network did not train on, so it "
+                "needs folds, such as train.folds=5."
+            )
 
 
 @checked

@@ -11,7 +11,7 @@ import pytest
 import torch
 
 from mcd.engines.fused import engine as fused
-from mcd.engines.fused.layout import GRADIENT, STRIP, pack, round_up, unpack, views
+from mcd.engines.fused.layout import GRADIENT, STRIP, pack, round_up, views
 from mcd.engines.fused.processor import LANES
 from mcd.engines.interface import Training
 from mcd.engines.torch_engine import descend, mean_loss
@@ -27,6 +27,7 @@ SHAPES = [
     (4, 50, 2),
     (9, 21, 33, 2),
     (2, 10, 13, 8),
+    (3, 9, 11),
 ]
 ACTIVATIONS = ["relu", "tanh", "silu"]
 
@@ -91,7 +92,8 @@ def problem(sizes, activation, rows):
 
 
 def loss_for(sizes):
-    likelihood = ConstantNoise() if sizes[-1] == 1 else GaussianMixture((sizes[-1] + 1) // 3)
+    mixture = GaussianMixture((sizes[-1] + 1) // 3, moment_weight=0.7 * (sizes[-1] == 11))
+    likelihood = ConstantNoise() if sizes[-1] == 1 else mixture
     return {"likelihood": likelihood, "noise_floor": 0.05}
 
 
@@ -109,25 +111,40 @@ def test_gradients(sizes, activation, rows):
     ((inputs, targets, masks),) = Replay(network, 5).batches(x, y, training)
     mean_loss(module(inputs, masks), targets, training).backward()
 
-    weights, biases = views(fused.run_training(network, x, y, training, 5), GRADIENT)
+    weights, biases = views(*fused.run_training(network, x, y, training, 5), GRADIENT)
     for ours, theirs in zip(weights + biases, parameters(module), strict=True):
         np.testing.assert_allclose(ours, theirs.grad, rtol=1e-4, atol=2e-6)
 
 
-@pytest.mark.parametrize("schedule", ["constant", "cosine"])
+EXTRAS = {"warmup": 0.3, "beta2": 0.9, "decoupled_decay": 2.0, "input_lasso": 4.0, "checkpoints": 3}
+
+
+@pytest.mark.parametrize(
+    ("schedule", "extras"), [("constant", {}), ("cosine", {}), ("cosine", EXTRAS)]
+)
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("sizes", SHAPES, ids=str)
-def test_adam_steps_with_decay_and_a_short_last_batch(sizes, activation, schedule):
+def test_adam_steps_with_decay_and_a_short_last_batch(sizes, activation, schedule, extras):
     network, x, y = problem(sizes, activation, rows=75)
-    training = Training(4, 35, 0.01, schedule, weight_decay=0.01, **loss_for(sizes))
+    training = Training(4, 35, 0.01, schedule, weight_decay=0.01, **loss_for(sizes), **extras)
     module = network.to_module()
     batches = Replay(network, 5).batches(x, y, training)
     losses = (mean_loss(module(rows, masks), y, training) for rows, y, masks in batches)
-    descend(module, losses, training, steps=12)
 
-    trained = unpack(fused.run_training(network, x, y, training, 5), network)
-    for ours, theirs in zip(trained.weights + trained.biases, parameters(module), strict=True):
-        np.testing.assert_allclose(ours, theirs.detach(), atol=2e-5)
+    checkpoints = fused.FusedEngine().train(network, x, y, training, 5)
+    assert len(checkpoints) == training.checkpoints
+    for trained, _ in zip(checkpoints, descend(module, losses, training, steps=12), strict=True):
+        for ours, theirs in zip(trained.weights + trained.biases, parameters(module), strict=True):
+            np.testing.assert_allclose(ours, theirs.detach(), atol=2e-5)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("sizes", SHAPES, ids=str)
+def test_one_pass_without_dropout(sizes, activation):
+    network, x, _ = problem(sizes, activation, rows=150)
+    ours = fused.run_sampling(network.without_dropout(), x, 1, 9)[..., 0].T
+    theirs = network.to_module()(torch.tensor(x)).detach()
+    np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=3e-6)
 
 
 @pytest.mark.parametrize("passes", [1, 150])
@@ -158,9 +175,9 @@ def test_the_shallow_shortcut_changes_no_bit(sizes, activation, rows, passes, mo
 def test_returning_to_python_midway_changes_nothing(monkeypatch):
     network, x, y = problem((3, 17, 9, 1), "relu", rows=75)
     training = Training(4, 35, 0.01, "cosine", weight_decay=0.01)
-    whole = fused.run_training(network, x, y, training, 5).parameters
+    whole = next(fused.run_training(network, x, y, training, 5)).parameters
     monkeypatch.setattr(fused, "_PRODUCTS_PER_CALL", 1)
-    stepwise = fused.run_training(network, x, y, training, 5).parameters
+    stepwise = next(fused.run_training(network, x, y, training, 5)).parameters
     np.testing.assert_allclose(stepwise, whole, rtol=1e-5, atol=1e-8)
 
 
@@ -186,15 +203,15 @@ def test_a_wrong_shape_never_reaches_the_kernels():
     with pytest.raises(ValueError, match="shape"):
         fused.run_sampling(network, x[:, :7], 1, 0)
     with pytest.raises(ValueError, match="shape"):
-        fused.run_training(network, x, y[:9], Training(1, 4, 0.01, "constant", 0.0), 0)
+        fused.FusedEngine().train(network, x, y[:9], Training(1, 4, 0.01, "constant", 0.0), 0)
 
 
 def test_divergence_is_noticed():
     network, x, y = problem((8, 50, 50, 1), "relu", rows=64)
     training = Training(5, 32, 0.01, "constant", 0.0)
-    assert fused.FusedEngine().train(network, x, y, training, 0).is_sound
+    assert fused.FusedEngine().train(network, x, y, training, 0)[-1].is_sound
     wild = replace(training, learning_rate=1e20)
-    assert not fused.FusedEngine().train(network, x, y, wild, 0).is_sound
+    assert not fused.FusedEngine().train(network, x, y, wild, 0)[-1].is_sound
 
 
 @pytest.mark.parametrize("lanes", sorted({4, 8, 16} - {LANES}))

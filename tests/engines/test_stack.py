@@ -22,6 +22,9 @@ from mcd.parts.perceptron_module import ACTIVATIONS
 
 SHAPES = [(5, 9, 1), (1, 1, 1), (4, 7, 2), (3, 6, 5, 8)]
 TRAINING = Training(epochs=5, batch_size=16, learning_rate=0.01, schedule="cosine", weight_decay=0)
+WITH_EXTRAS = replace(
+    TRAINING, warmup=0.3, beta2=0.9, decoupled_decay=2.0, input_lasso=4.0, checkpoints=3
+)
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch finds no CUDA GPU")
 
@@ -40,8 +43,10 @@ def job(seed, sizes=(5, 9, 1), activation="tanh", rows=37, training=TRAINING):
     return Job(start, x, y, training, seed)
 
 
-def numbers(network):
-    return np.concatenate([array.ravel() for array in network.weights + network.biases])
+def numbers(checkpoints):
+    return np.concatenate(
+        [part.ravel() for one in checkpoints for part in one.weights + one.biases]
+    )
 
 
 def train(jobs, device="cpu"):
@@ -62,9 +67,10 @@ def assert_trains_as_descend(jobs):
         ]
         module = one.start.to_module()
         losses = (mean_loss(module(x, masks), y, one.training) for x, y, masks in batches)
-        descend(module, losses, one.training, len(batches))
-        theirs = torch.nn.utils.parameters_to_vector([*module.weights, *module.biases])
-        np.testing.assert_allclose(numbers(ours), theirs.detach(), atol=1e-5)
+        theirs = [
+            module.to_perceptron() for _ in descend(module, losses, one.training, len(batches))
+        ]
+        np.testing.assert_allclose(numbers(ours), numbers(theirs), atol=1e-5)
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
@@ -78,6 +84,10 @@ def test_shared_tables_and_whole_batches_at_a_constant_rate(rows):
     training = replace(TRAINING, schedule="constant")
     first, second, third = (job(seed, rows=rows, training=training) for seed in (1, 2, 3))
     assert_trains_as_descend([first, second, replace(third, x=first.x)])
+
+
+def test_warmup_decoupled_decay_the_lasso_and_checkpoints():
+    assert_trains_as_descend([job(seed, (4, 7, 8), training=WITH_EXTRAS) for seed in (1, 2)])
 
 
 def test_each_epoch_is_a_fresh_and_even_shuffle():
@@ -123,14 +133,14 @@ def test_only_like_networks_share_a_stack_and_big_ones_get_low_stacks(monkeypatc
 
     def note(jobs, device):
         stacks.append((len(jobs), sorted({job.seed for job in jobs})))
-        return SimpleNamespace(train=lambda: [job.start for job in jobs])
+        return SimpleNamespace(train=lambda: [[job.start] for job in jobs])
 
     monkeypatch.setattr(stacked_engine, "Stack", note)
     jobs = [job(0), job(1, rows=38), job(2, activation="relu"), job(3), job(4, (5, 8, 1))]
     jobs += [job(5, training=replace(TRAINING, learning_rate=0.1))]
     jobs += [job(seed, (5, 1200, 1200, 1)) for seed in (6, 7, 8)]
     for one, answer in zip(jobs, train(jobs), strict=True):
-        np.testing.assert_array_equal(answer, numbers(one.start))
+        np.testing.assert_array_equal(answer, numbers([one.start]))
     small = [(64, seeds) for seeds in ([0, 3], [1], [2], [4], [5])]
     assert stacks == [*small, (2, [6, 7]), (2, [8])]
 
@@ -168,7 +178,7 @@ class ImitationGraph(TorchDispatchMode):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("sizes", SHAPES[::3], ids=str)
 def test_a_step_keeps_to_the_rules_of_a_graph(sizes, activation, monkeypatch):
-    jobs = [job(seed, sizes, activation) for seed in (1, 2)]
+    jobs = [job(seed, sizes, activation, training=WITH_EXTRAS) for seed in (1, 2)]
     eager, captured = Stack(jobs, "cpu").train(), []
 
     @contextmanager

@@ -10,7 +10,7 @@ from pydantic import Field
 from mcd.baselines.variational import Candidate, GaussianNetworks, train_networks
 from mcd.engines.interface import Training
 from mcd.engines.lockstep import gathered, together
-from mcd.errors import Diverged
+from mcd.errors import Diverged, InputError
 from mcd.parts.scaling import Scaling
 from mcd.predictive import Array, Floats, Mixture
 from mcd.schema import checked, parse
@@ -32,6 +32,11 @@ class BBBSettings:
     kl_weights: Grid
     train: TrainSettings
     samples: Passes
+
+    def __post_init__(self) -> None:
+        for name in ("beta2", "folds"):
+            if getattr(self.train, name) != getattr(TrainSettings(), name):
+                raise InputError(f"train.{name} has no effect on Bayes by Backprop.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,9 +34,9 @@ def fitting_count(training_rows: int) -> int:
     return int(0.8 * training_rows)
 
 
-def make_fold(rows: int, index: int) -> Split:
-    """Cross-validation by fifths of rows that come shuffled. Fold 0 holds out the last fifth."""
-    cut = fitting_count(rows)
+def make_fold(rows: int, index: int, folds: int = 5) -> Split:
+    """Cross-validation of rows that come shuffled. Fold 0 holds out the last ones."""
+    cut = rows * (folds - 1) // folds
     order = np.roll(np.arange(rows), index * (rows - cut))
     return Split(index, order[:cut], order[cut:])
 

@@ -1,6 +1,7 @@
 """What every engine takes and gives. All of it is on standardised inputs and targets."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -13,14 +14,19 @@ from mcd.settings import Schedule, TrainSettings
 
 Trainable = TypeVar("Trainable", bound=Network, contravariant=True)
 
-ADAM_BETAS = (0.9, 0.999)
+ADAM_BETAS = (0.9, 0.999)  # the second is only a default
 ADAM_EPSILON = 1e-8
 _BASE_ROWS = 1000
 
 
 @dataclass(frozen=True)
 class Training:
-    """Adam on the mean loss + weight_decay * sum(W²), reshuffled each epoch: the paper's eq. 1."""
+    """Adam on the mean loss + weight_decay * sum(W²), reshuffled each epoch: the paper's eq. 1.
+
+    After each step, at learning rate r, every parameter shrinks by the share r * decoupled_decay,
+    as in AdamW. The group lasso then takes r * input_lasso off the root mean square of each input's
+    first-layer weights, which switches off the inputs whose gradients do not make up for it.
+    """
 
     epochs: int
     batch_size: int
@@ -29,29 +35,50 @@ class Training:
     weight_decay: float = 0.0
     likelihood: Likelihood = field(default_factory=ConstantNoise)
     noise_floor: float = 0.0
+    warmup: float = 0.0
+    beta2: float = ADAM_BETAS[1]
+    decoupled_decay: float = 0.0
+    input_lasso: float = 0.0
+    checkpoints: int = 1
 
     @classmethod
     def of(cls, train: TrainSettings, rows: int) -> "Training":
         """Unless the epochs are set, larger tables get more steps but fewer epochs."""
         steps = train.base_steps * math.sqrt(max(1, rows / _BASE_ROWS))
         epochs = train.epochs or math.ceil(steps / math.ceil(rows / train.batch_size))
-        return cls(epochs, train.batch_size, train.learning_rate, train.schedule)
+        rest: dict[str, Any] = {
+            name: getattr(train, name) for name in ("warmup", "beta2", "checkpoints")
+        }
+        return cls(epochs, train.batch_size, train.learning_rate, train.schedule, **rest)
+
+    @property
+    def betas(self) -> tuple[float, float]:
+        return ADAM_BETAS[0], self.beta2
 
     def steps(self, rows: int) -> int:
         return self.epochs * math.ceil(rows / self.batch_size)
 
+    def checkpoint_steps(self, steps: int) -> list[int]:
+        """After how many steps each is taken. They are closer at first, as the fit moves fast."""
+        shares = (np.arange(1, self.checkpoints + 1) / self.checkpoints) ** 2
+        return sorted({math.ceil(share * steps) for share in shares})
+
     def learning_rate_at(self, progress: Any) -> Any:
         """`progress` is the share of the steps that are done: one number, or an array."""
+        peak = self.learning_rate * (np.minimum(1, progress / self.warmup) if self.warmup else 1)
         if self.schedule == "cosine":
-            return self.learning_rate * ((1 + np.cos(np.pi * progress)) / 2)
-        return self.learning_rate + 0 * progress
+            return peak * ((1 + np.cos(np.pi * progress)) / 2)
+        return peak + 0 * progress
 
 
 class Engine(Protocol[Trainable]):
     def train(
         self, start: Trainable, x: Floats, y: Floats, training: Training, seed: int
-    ) -> Network:
-        """x is [rows, inputs] and y is [rows]. Divergence raises nothing; see `is_sound`."""
+    ) -> Sequence[Network]:
+        """The network at each checkpoint, from x, [rows, inputs], and y, [rows].
+
+        Divergence raises nothing; see `is_sound`.
+        """
 
     def sample(self, network: Trainable, x: Floats, passes: int, seed: int) -> Floats:
         """[rows, inputs] -> [outputs, rows, passes]. All rows share each pass's masks."""

@@ -22,7 +22,7 @@ class ModuleEngine:
 
     def train(
         self, start: ModuleNetwork, x: Floats, y: Floats, training: Training, seed: int
-    ) -> Network:
+    ) -> list[Network]:
         return on_first_thread(lambda: self._train(start.to_module(), x, y, training, seed))
 
     def sample(self, network: ModuleNetwork, x: Floats, passes: int, seed: int) -> Floats:
@@ -30,7 +30,7 @@ class ModuleEngine:
 
     def _train(
         self, network: ModuleNetwork, x: Floats, y: Floats, training: Training, seed: int
-    ) -> Network:
+    ) -> list[Network]:
         shuffler = torch.Generator(self.device).manual_seed(seed)
         divergence = getattr(network.module, "kl_divergence", lambda: 0.0)
 
@@ -40,9 +40,13 @@ class ModuleEngine:
                     inputs, targets = inputs.repeat(2, 1), targets.repeat(2)
                 yield mean_loss(network(inputs), targets, training) + divergence() / len(x)
 
+        def snapshot() -> Network:
+            network.zero_grad()
+            copy = network.to_module().cpu().eval()
+            trained: Network = getattr(copy.module, "to_perceptron", lambda: copy)()
+            return trained
+
         network.to(self.device).train()
         with seeded(seed + 1, next(network.parameters()).device):
-            descend(network, losses(), training, training.steps(len(x)))
-        network.zero_grad()
-        trained: Network = getattr(network.module, "to_perceptron", network.cpu().eval)()
-        return trained
+            checkpoints = descend(network, losses(), training, training.steps(len(x)))
+            return [snapshot() for _ in checkpoints]

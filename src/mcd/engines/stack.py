@@ -13,7 +13,8 @@ import torch
 from torch import Tensor
 
 from mcd.engines.graphs import replayed
-from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Training
+from mcd.engines.interface import ADAM_EPSILON, Training
+from mcd.engines.torch_engine import shrink_inputs
 from mcd.parts.networks import Perceptron
 from mcd.parts.perceptron_module import ACTIVATIONS
 from mcd.predictive import Floats
@@ -69,28 +70,33 @@ class Stack:
         # What changes between steps. A graph can learn of it only through tensors like these.
         self._batch = torch.zeros(len(jobs), self._batch_size, dtype=torch.long, device=device)
         self._step = torch.zeros((), dtype=torch.long, device=device)
+        self._rate = torch.zeros((), dtype=torch.float32, device=device)
         self._step_size = torch.zeros((), dtype=torch.float32, device=device)
         self._epsilon = torch.zeros((), dtype=torch.float32, device=device)
 
-    def train(self) -> list[Perceptron]:
+    def train(self) -> list[list[Perceptron]]:
+        """Each job's network at each checkpoint."""
         steps = self._training.steps(self._rows)
+        checkpoints, snapshots = self._training.checkpoint_steps(steps), []
         descents: dict[int, Callable[[], None]] = {}  # a short last batch needs its own graph
         for step, rows in enumerate(self.batches()):
             size = rows.shape[1]
             self._batch[:, :size].copy_(rows)
             self._step.fill_(step)
             # Adam's two bias corrections, moved into its step size and its epsilon.
-            first, second = (1 - beta ** (step + 1) for beta in ADAM_BETAS)
+            first, second = (1 - beta ** (step + 1) for beta in self._training.betas)
             rate = float(self._training.learning_rate_at(step / steps))
+            self._rate.fill_(rate)
             self._step_size.fill_(rate * math.sqrt(second) / first)
             self._epsilon.fill_(ADAM_EPSILON * math.sqrt(second))
             if size not in descents:
                 descents[size] = replayed(partial(self._descend, size), self._device)
             descents[size]()
-        weights, biases = self._layers(self._parameters.cpu())
+            if step + 1 in checkpoints:
+                snapshots.append(self._layers(self._parameters.clone().cpu()))
         return [
-            replace(start, weights=_slices(weights, index), biases=_slices(biases, index))
-            for index, start in enumerate(self._starts)
+            [replace(start, weights=_slices(w, at), biases=_slices(b, at)) for w, b in snapshots]
+            for at, start in enumerate(self._starts)
         ]
 
     def batches(self) -> Iterable[Tensor]:
@@ -116,10 +122,14 @@ class Stack:
         (gradient,) = torch.autograd.grad(misfit, parameters)
 
         gradient = gradient.addcmul(self._decay, self._parameters, value=2)
-        self._mean.lerp_(gradient, 1 - ADAM_BETAS[0])
-        self._mean_square.lerp_(gradient.square(), 1 - ADAM_BETAS[1])
+        self._mean.lerp_(gradient, 1 - self._training.betas[0])
+        self._mean_square.lerp_(gradient.square(), 1 - self._training.betas[1])
         direction = self._mean / (self._mean_square.sqrt() + self._epsilon)
         self._parameters.sub_(direction * self._step_size)
+        if decay := self._training.decoupled_decay:
+            self._parameters.mul_(1 - self._rate * decay)
+        if lasso := self._training.input_lasso:
+            shrink_inputs(self._layers(self._parameters)[0][0], self._rate * lasso)
 
     def _layers(self, parameters: Tensor) -> tuple[list[Tensor], list[Tensor]]:
         """Views of [networks, inputs, outputs] weights and of [networks, outputs] biases."""

@@ -28,7 +28,7 @@ class StackedEngine:
 
     def train(
         self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
-    ) -> Perceptron:
+    ) -> list[Perceptron]:
         if type(training.likelihood) not in (ConstantNoise, GaussianMixture):
             # A user's loss need not take a stack, nor keep to the rules of a CUDA graph.
             return _alone(lambda: TorchEngine(self.device).train(start, x, y, training, seed))
@@ -64,7 +64,7 @@ class _Kind:
         activations = min(self.training.batch_size, self.rows) * sum(self.sizes)
         return max(1, min(_MOST_NETWORKS, _MOST_VALUES // (parameters + activations + self.rows)))
 
-    def __call__(self, jobs: list[Job]) -> list[Perceptron]:
+    def __call__(self, jobs: list[Job]) -> list[list[Perceptron]]:
         networks = []
         for start in range(0, len(jobs), self.height):
             real = jobs[start : start + self.height]

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON, Training
+from mcd.engines.interface import ADAM_EPSILON, Training
 from mcd.parts.networks import Network, Perceptron
 from mcd.parts.perceptron_module import DropoutNetwork
 from mcd.predictive import Floats
@@ -19,7 +20,7 @@ class TorchEngine:
 
     def train(
         self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
-    ) -> Perceptron:
+    ) -> list[Perceptron]:
         module = DropoutNetwork.of(start).to(self.device)
         generator = torch.Generator(self.device).manual_seed(seed)
         losses = (
@@ -28,8 +29,8 @@ class TorchEngine:
             )
             for inputs, targets in batches(x, y, training, generator)
         )
-        descend(module, losses, training, training.steps(len(x)))
-        return module.to_perceptron()
+        checkpoints = descend(module, losses, training, training.steps(len(x)))
+        return [module.to_perceptron() for _ in checkpoints]
 
     def sample(self, network: Network, x: Floats, passes: int, seed: int) -> Floats:
         module = network.to_module().to(self.device)
@@ -54,8 +55,13 @@ def mean_loss(outputs: Tensor, y: Tensor, training: Training) -> Tensor:
     return training.likelihood.loss(outputs, y, training.noise_floor).mean()
 
 
-def descend(module: nn.Module, losses: Iterable[Tensor], training: Training, steps: int) -> None:
-    """One step of Adam for each loss, which must be computed only when it is asked for."""
+def descend(
+    module: nn.Module, losses: Iterable[Tensor], training: Training, steps: int
+) -> Iterator[int]:
+    """One step of Adam for each loss, which must be computed only when it is asked for.
+
+    It pauses at each checkpoint, and yields the number of steps taken.
+    """
     # Biases and other vectors go free, as in the author's experiments. 2 λ W is λ W²'s gradient.
     groups = [
         {
@@ -64,11 +70,26 @@ def descend(module: nn.Module, losses: Iterable[Tensor], training: Training, ste
         }
         for is_matrix in (True, False)
     ]
-    optimiser = torch.optim.Adam(groups, betas=ADAM_BETAS, eps=ADAM_EPSILON, fused=True)
-    with torch.enable_grad():
-        for step, loss in enumerate(losses):
-            for group in optimiser.param_groups:
-                group["lr"] = float(training.learning_rate_at(step / steps))
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
+    optimiser = torch.optim.Adam(groups, betas=training.betas, eps=ADAM_EPSILON, fused=True)
+    remaining = iter(losses)
+    for first, last in pairwise([0, *training.checkpoint_steps(steps)]):
+        with torch.enable_grad():
+            for step, loss in zip(range(first, last), remaining, strict=False):
+                rate = float(training.learning_rate_at(step / steps))
+                for group in optimiser.param_groups:
+                    group["lr"] = rate
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                if training.decoupled_decay:
+                    for parameter in module.parameters():
+                        parameter.detach().mul_(1 - rate * training.decoupled_decay)
+                if training.input_lasso:
+                    shrink_inputs(next(module.parameters()).detach(), rate * training.input_lasso)
+        yield last
+
+
+def shrink_inputs(weights: Tensor, amount: float | Tensor) -> None:
+    """The group lasso's proximal step, in place, on first-layer weights of [..., inputs, units]."""
+    size = weights.square().mean(dim=-1, keepdim=True).sqrt()
+    weights.mul_((1 - amount / (size + 1e-12)).relu())

@@ -43,18 +43,19 @@ class FittedDropout:
 
     def predict(self, x: Array) -> Mixture:
         """[rows, inputs] -> a Gaussian for each pass and component: the paper's eq. 6 and 8."""
-        inputs = self.encoding.apply(x)
-        return pool([self._predict_with(member, inputs) for member in range(len(self.networks))])
+        inputs, passes = self.encoding.apply(x), math.ceil(self.samples / len(self.networks))
+        members = enumerate(self.networks, start=self.seed)
+        return pool([self.sample(network, inputs, passes, seed) for seed, network in members])
 
     def predict_weight_averaged(self, x: Array) -> Array:
         """[rows, inputs] -> [rows]: standard dropout's point prediction, with every unit kept."""
         whole = tuple(network.without_dropout() for network in self.networks)
         return replace(self, networks=whole, samples=1).predict(x).mean
 
-    def _predict_with(self, member: int, inputs: Floats) -> Mixture:
-        network, passes = self.networks[member], math.ceil(self.samples / len(self.networks))
+    def sample(self, network: Network, inputs: Floats, passes: int, seed: int) -> Mixture:
+        """One network's prediction, from [rows, inputs] that are encoded already."""
         engine = load_engine(self.engine, network, self.device)
-        outputs = engine.sample(network, inputs, passes, self.seed + member)
+        outputs = engine.sample(network, inputs, passes, seed)
         gaussians = self.likelihood.gaussians(np.moveaxis(outputs, 0, -1), self.noise_floor)
         shape = np.broadcast_shapes((len(inputs), passes, 1), *map(np.shape, gaussians))
         means, stds, weights = (_side_by_side(part, shape) for part in gaussians)

@@ -1,24 +1,26 @@
 """Puts the parts together, and fits dropout networks to rows at one point of a search."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mcd.datasets.splits import Rows, make_fold
 from mcd.engines import load_engine, map_fits, weight_bytes
 from mcd.engines.interface import Training
 from mcd.errors import Diverged
 from mcd.methods.fitted import FittedDropout
 from mcd.methods.prior import describe_prior
+from mcd.metrics import crps
 from mcd.parts.encodings import fit_encoding
 from mcd.parts.likelihoods import build_likelihood, grade_floor
 from mcd.parts.networks import Network, build_network
 from mcd.parts.scaling import Scaling
-from mcd.predictive import Array
+from mcd.predictive import Array, Floats
 from mcd.search.space import Point
-from mcd.search.tuner import Stage, Trainer
+from mcd.search.tuner import MOST_VALIDATION_ROWS, Stage, Trainer
 from mcd.settings import DropoutSettings
 
 if TYPE_CHECKING:
@@ -47,30 +49,19 @@ class DropoutTrainer(Trainer[FittedDropout]):
         )
         encoding, target = fit_encoding(model, x, y, self._seed), Scaling.of(y)
         inputs, targets = encoding.apply(x), target.apply(y)
+        folds = [_rows_of(member, len(y), settings.train.folds) for member in range(members)]
+        rows = len(targets[folds[0][0]])
         training = replace(
-            Training.of(settings.train, len(y)),
-            weight_decay=describe_prior(model, len(y))["weight_decay"],
+            Training.of(settings.train, rows),
+            weight_decay=describe_prior(model, rows)["weight_decay"],
+            decoupled_decay=model.decoupled_decay,
+            input_lasso=model.input_lasso,
             likelihood=build_likelihood(model),
             noise_floor=max(_NOISE_FLOOR, grade_floor(y) / float(target.scale)),
         )
-
-        def train_member(seed: int) -> Network:
-            start = build_network(model, inputs.shape[1], training.likelihood.outputs, seed)
-            return load_engine(engine, start, device).train(
-                start, inputs, targets, training, seed + 1
-            )
-
-        # Without a pool of threads, the main thread hears Ctrl-C at once.
-        if min(self._method.threads, members) == 1 or device == "cuda":
-            networks = tuple(map_fits(train_member, seeds, device))
-        else:
-            with ThreadPoolExecutor(self._method.threads) as threads:
-                networks = tuple(threads.map(train_member, seeds))
-        if not all(network.is_sound for network in networks):
-            raise Diverged.of("training")
-        return FittedDropout(
+        fitted = FittedDropout(
             encoding,
-            networks,
+            (),
             training.likelihood,
             target,
             samples=settings.samples if stage == "final" else settings.search.samples,
@@ -80,6 +71,20 @@ class DropoutTrainer(Trainer[FittedDropout]):
             engine=engine,
             device=device,
         )
+
+        def train_member(member: int) -> Network:
+            (kept, held), seed = folds[member], seeds[member]
+            start = build_network(model, inputs.shape[1], training.likelihood.outputs, seed)
+            checkpoints = load_engine(engine, start, device).train(
+                start, inputs[kept], targets[kept], training, seed + 1
+            )
+            return _best_checkpoint(checkpoints, fitted, inputs[held], y[held])
+
+        # Without a pool of threads, the main thread hears Ctrl-C at once.
+        if min(self._method.threads, members) == 1 or device == "cuda":
+            return replace(fitted, networks=tuple(map_fits(train_member, range(members), device)))
+        with ThreadPoolExecutor(self._method.threads) as threads:
+            return replace(fitted, networks=tuple(threads.map(train_member, range(members))))
 
     def describe(self, point: Point, rows: int, fitted: FittedDropout | None) -> Point:
         model = self._decide(point).model
@@ -102,3 +107,24 @@ class DropoutTrainer(Trainer[FittedDropout]):
         if search.lengthscale and model.weight_decay is None and not model.lengthscale:
             derived["lengthscale"] = search.lengthscale / self._unit
         return replace(settings, model=replace(model, **derived))  # type: ignore[arg-type]
+
+
+def _rows_of(member: int, rows: int, folds: int) -> tuple[Rows | slice, Rows | slice]:
+    """Those that a member trains on, and those that it leaves out."""
+    if folds == 1:
+        return slice(None), slice(0)  # which spares a large table its copy
+    fold = make_fold(rows, member, folds)
+    return fold.train, fold.test[-MOST_VALIDATION_ROWS:]
+
+
+def _best_checkpoint(
+    checkpoints: Sequence[Network], fitted: FittedDropout, inputs: Floats, y: Array
+) -> Network:
+    """Early stopping, by the CRPS of the rows left out. One pass without dropout is enough."""
+    if not (sound := [network for network in checkpoints if network.is_sound]):
+        raise Diverged.of("training")
+
+    def score(network: Network) -> float:
+        return float(crps(fitted.sample(network.without_dropout(), inputs, 1, 0), y).mean())
+
+    return min(sound, key=score) if sound[1:] else sound[0]

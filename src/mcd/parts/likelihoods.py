@@ -59,10 +59,15 @@ class GaussianMixture:
     The loss is beta-NLL (Seitzer et al. 2022): each row's negative log-likelihood, times its noise
     variance to the power `beta`. At 0, the plain loss, a network can write off the rows that it
     fits badly as noise.
+
+    That loss hardly notices a faint, far component, which can ruin the mixture's mean and variance.
+    `moment_weight` adds so many times the loss of one Gaussian with those two moments. Both terms
+    are proper scoring rules, so the true distribution still scores best.
     """
 
     components: int = 1
     beta: float = 0.5
+    moment_weight: float = 0.0
 
     @property
     def outputs(self) -> int:
@@ -76,9 +81,14 @@ class GaussianMixture:
         stds = floor + raw_stds.clamp(max=0).exp() + raw_stds.relu()
         log_weights = pad(logits, (1, 0)).log_softmax(dim=-1)
         log_densities = log_weights - stds.log() - ((y[..., None] - means) / stds).square() / 2
-        variance = (log_weights.exp() * stds.square()).sum(dim=-1).detach()
-        losses: Tensor = -variance.pow(self.beta) * log_densities.logsumexp(dim=-1)
-        return losses
+        losses: Tensor = -log_densities.logsumexp(dim=-1)
+        weights = log_weights.exp()
+        variance = (weights * stds.square()).sum(dim=-1)
+        if self.moment_weight:
+            mean = (weights * means).sum(dim=-1)
+            variance = variance + (weights * (means - mean[..., None]).square()).sum(dim=-1)
+            losses = losses + self.moment_weight * (variance.log() + (y - mean) ** 2 / variance) / 2
+        return variance.detach().pow(self.beta) * losses
 
     def gaussians(self, outputs: NDArray[np.float32], floor: float) -> Gaussians:
         means, raw_stds, logits = np.split(outputs, [self.components, 2 * self.components], axis=-1)
@@ -94,7 +104,9 @@ def build_likelihood(model: ModelSettings) -> Likelihood:
     if model.likelihood:
         own: Likelihood = build_part(model.likelihood, needs=("outputs", "loss", "gaussians"))
         return own
-    return ConstantNoise() if model.noise == "constant" else GaussianMixture(model.components)
+    if model.noise == "constant":
+        return ConstantNoise()
+    return GaussianMixture(model.components, moment_weight=model.moment_weight)
 
 
 def grade_floor(y: Array) -> float:

@@ -66,7 +66,7 @@ class DropoutNetwork(nn.Module):
 
     def to_perceptron(self) -> Perceptron:
         def arrays(parameters: Iterable[Tensor]) -> tuple[Floats, ...]:
-            return tuple(parameter.detach().cpu().numpy() for parameter in parameters)
+            return tuple(parameter.detach().cpu().numpy().copy() for parameter in parameters)
 
         return Perceptron(arrays(self.weights), arrays(self.biases), self.activation, self.rates)
 

@@ -3,14 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 from mcd.predictive import Array, Mixture
 
 
-def pool(members: Sequence[Mixture]) -> Mixture:
-    """The equal mixture of several predictions of the same rows.
+def pool(members: Sequence[Mixture], weights: Sequence[float] | None = None) -> Mixture:
+    """The mixture of several predictions of the same rows, with equal weights unless given.
 
     Each member is [rows, its components], and the result has all their components side by side.
+
+    Example:
+        >>> pool([Mixture([0.0], 1.0), Mixture([4.0], 1.0)], weights=[0.75, 0.25]).mean
+        array([1.])
     """
     if len(members) == 1:
         return members[0]
@@ -22,8 +28,9 @@ def pool(members: Sequence[Mixture]) -> Mixture:
         shapes = (member.means.shape for member in members)
         return np.hstack(list(map(np.broadcast_to, parts, shapes)))
 
+    shares = zip(members, weights or [1.0] * len(members), strict=True)
     return Mixture(
         np.hstack([member.means for member in members]),
         side_by_side([member.stds for member in members]),
-        side_by_side([member.weights for member in members]),
+        side_by_side([member.weights * share for member, share in shares]),
     )

@@ -25,7 +25,7 @@ Fitted = TypeVar("Fitted", bound=Predictor)
 # A trial of the search, a fold that solves the noise, or the fit that is kept.
 Stage = Literal["trial", "fold", "final"]
 
-_MOST_VALIDATION_ROWS = 20_000  # more would cost memory and hardly sharpen a score
+MOST_VALIDATION_ROWS = 20_000  # more would cost memory and hardly sharpen a score
 
 
 class Trainer(ABC, Generic[Fitted]):
@@ -126,7 +126,7 @@ class Tuner(Generic[Fitted]):
         split = make_fold(len(self.y), fold)
         # The first fold's rows come first, and a slice spares a large table its copy.
         fitting = split.train if fold else slice(len(split.train))
-        held = split.test[-_MOST_VALIDATION_ROWS:]
+        held = split.test[-MOST_VALIDATION_ROWS:]
         try:
             fitted = self.trainer.train(self.x[fitting], self.y[fitting], point, stage)
             chunks = predict_in_chunks(fitted, self.x[held])

@@ -1,7 +1,9 @@
 """The fused engine's Python side: checks shapes, packs a network, and calls the compiled loops."""
 
 import logging
+from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numba.core import event
@@ -35,8 +37,8 @@ class FusedEngine:
 
     def train(
         self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
-    ) -> Perceptron:
-        return unpack(run_training(start, x, y, training, seed), start)
+    ) -> list[Perceptron]:
+        return [unpack(space, start) for space in run_training(start, x, y, training, seed)]
 
     def sample(self, network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
         return run_sampling(network, x, passes, seed)
@@ -44,12 +46,17 @@ class FusedEngine:
 
 def run_training(
     start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
-) -> Workspace:
+) -> Iterator[Workspace]:
+    """Pauses at each checkpoint."""
     x, y = _prepared(x, (len(x), start.sizes[0])), _prepared(y, (len(x),))
     batch_size = min(training.batch_size, len(x))
     space = pack(start, batch_size)._replace(
         likelihood=LIKELIHOODS.index(type(training.likelihood)),
         noise_floor=float(training.noise_floor),
+        moment_weight=float(getattr(training.likelihood, "moment_weight", 0)),
+        beta2=float(training.beta2),
+        decoupled_decay=float(training.decoupled_decay),
+        input_lasso=float(training.input_lasso),
     )
     for weights in views(space, DECAY)[0]:
         weights[...] = 2 * training.weight_decay
@@ -57,19 +64,21 @@ def run_training(
     order, state = np.arange(len(x), dtype=np.int32), _random_state(seed)
     steps = training.steps(len(x))
     stride = 1 + _PRODUCTS_PER_CALL // (max(batch_size, 32) * space.parameters.shape[1])
-    for first in range(0, steps, stride):
-        progress = np.arange(first, min(first + stride, steps)) / steps
-        rates = training.learning_rate_at(progress).astype(np.float32)
-        state = np.uint64(train_steps(space, x, y, order, batch_size, first, rates, state))
-        if not np.isfinite(space.parameters[WEIGHT]).all():
-            break
-    return space
+    for begun, end in pairwise([0, *training.checkpoint_steps(steps)]):
+        for first in range(begun, end, stride):
+            progress = np.arange(first, min(first + stride, end)) / steps
+            rates = training.learning_rate_at(progress).astype(np.float32)
+            if np.isfinite(space.parameters[WEIGHT]).all():
+                state = np.uint64(train_steps(space, x, y, order, batch_size, first, rates, state))
+        yield space
 
 
 def run_sampling(network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
     x = _prepared(x, (len(x), network.sizes[0]))
     sample, padded = sample_passes, round_up(passes, STRIP)
-    if shortcut_pays(network, len(x), passes):
+    if passes == 1 and not any(network.rates):
+        padded = 1
+    elif shortcut_pays(network, len(x), passes):
         # It writes down the rows, and an odd number of strips spreads those over the cache.
         sample, padded = sample_shallow, padded | STRIP
     out = np.empty((network.sizes[-1], len(x), padded), np.float32)
@@ -107,6 +116,6 @@ def _compile() -> None:
     network = Perceptron.start((1, 1, 1), "relu", (0.0, 0.0), seed=0)
     x = np.zeros((STRIP, 1), np.float32)
     with event.install_listener("numba:compile", _Announcer()):
-        run_training(network, x, x[:, 0], Training(1, 1, 0.0, "constant", 0.0), seed=0)
+        next(run_training(network, x, x[:, 0], Training(1, 1, 0.0, "constant", 0.0), seed=0))
         for passes in (1, LANES_AT_ONCE):  # without the shortcut, and with it
             run_sampling(network, x, passes, seed=0)

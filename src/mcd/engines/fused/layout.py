@@ -45,8 +45,12 @@ class Workspace(NamedTuple):
     unit_keys: Ints  # [lines, 1]
     lane_keys: Ints  # [1, lanes]
     batch: Floats  # each lane's target, and its share of the loss, which is 0 in padding
-    likelihood: int = CONSTANT_NOISE  # these two matter only to training
+    likelihood: int = CONSTANT_NOISE  # the rest matter only to training
     noise_floor: float = 0.0
+    moment_weight: float = 0.0
+    beta2: float = 0.0
+    decoupled_decay: float = 0.0
+    input_lasso: float = 0.0
 
 
 class Layer(NamedTuple):

@@ -23,7 +23,7 @@ def loss_gradient(space: Workspace, lanes: int) -> None:
         if space.likelihood == CONSTANT_NOISE:
             store(output.values, 1, lane, 2.0 * share * (load(output.values, 1, lane) - y))
         else:
-            _mixture_gradient(output, lane, y, share, space.noise_floor)
+            _mixture_gradient(output, lane, y, share, space.noise_floor, space.moment_weight)
 
 
 @inline
@@ -40,7 +40,9 @@ def _component(
 
 
 @inline
-def _mixture_gradient(output: Layer, lane: int, y: Vector, share: Vector, floor: float) -> None:
+def _mixture_gradient(
+    output: Layer, lane: int, y: Vector, share: Vector, floor: float, moment_weight: float
+) -> None:
     count = (output.size + 1) // 3
     # The largest exponents of the two softmaxes: the weights before and after seeing y.
     top_prior = top_posterior = splat(-3e38)
@@ -49,20 +51,31 @@ def _mixture_gradient(output: Layer, lane: int, y: Vector, share: Vector, floor:
         top_prior = maximum(top_prior, logit)
         top_posterior = maximum(top_posterior, logit - 0.5 * z * z)
 
-    priors = posteriors = variances = splat(0.0)
+    priors = posteriors = variances = residuals = squares = splat(0.0)
     for index in range(count):
         logit, z, std, slope = _component(output, index, lane, y, floor)
-        prior = exp_negative(logit - top_prior)
+        prior, miss = exp_negative(logit - top_prior), z * std
         priors, variances = priors + prior, variances + prior * std * std
+        residuals, squares = residuals + prior * miss, squares + prior * miss * miss
         posteriors = posteriors + exp_negative(logit - 0.5 * z * z - top_posterior) / std
 
-    weight = share * sqrt(variances / priors)
+    variance, residual = variances / priors, residuals / priors
+    if moment_weight:
+        variance = variance + maximum(squares / priors - residual * residual, splat(0.0))
+    weight = share * sqrt(variance)
+    # The slopes of the moments' loss in the mixture's mean and in its variance.
+    by_mean = (0.0 - moment_weight) * weight * residual / variance
+    by_variance = 0.5 * (moment_weight * weight + by_mean * residual) / variance
     for index in range(count):
         logit, z, std, slope = _component(output, index, lane, y, floor)
+        prior = exp_negative(logit - top_prior) / priors
         posterior = exp_negative(logit - 0.5 * z * z - top_posterior) / (std * posteriors)
-        pull = weight * posterior / std
-        store(output.values, 1 + index, lane, 0.0 - pull * z)
-        store(output.values, 1 + count + index, lane, pull * (1.0 - z * z) * slope)
+        pull, offset = weight * posterior / std, residual - z * std
+        for_mean = prior * (by_mean + 2.0 * by_variance * offset) - pull * z
+        for_std = pull * (1.0 - z * z) + 2.0 * prior * by_variance * std
+        store(output.values, 1 + index, lane, for_mean)
+        store(output.values, 1 + count + index, lane, for_std * slope)
         if index:
-            prior = exp_negative(logit - top_prior) / priors
-            store(output.values, 2 * count + index, lane, weight * (prior - posterior))
+            moved = by_mean * offset + by_variance * (std * std + offset * offset - variance)
+            for_logit = weight * (prior - posterior) + prior * moved
+            store(output.values, 2 * count + index, lane, for_logit)

@@ -40,6 +40,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**_INNER)(function))
 
 
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that LLVM can put its plain loops in vectors."""
+    return cast(Function, numba.njit(fastmath={"reassoc"}, **_INNER)(function))
+
+
 def inline(function: Function) -> Function:
     return cast(Function, numba.njit(**_INLINE)(function))
 

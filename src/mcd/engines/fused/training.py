@@ -15,6 +15,7 @@ from mcd.engines.fused.layout import (
     WEIGHT,
     Ints,
     Workspace,
+    matrix_of,
 )
 from mcd.engines.fused.losses import loss_gradient
 from mcd.engines.fused.masks import as_key, draw_unit_keys, next_bits
@@ -31,6 +32,7 @@ from mcd.engines.fused.simd import (
     splat,
     sqrt,
     store,
+    summing_kernel,
     where,
 )
 from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON
@@ -50,7 +52,7 @@ def train_steps(
 ) -> np.uint64:
     """One step for each learning rate. Returns the random state to go on from."""
     start = first_step % ((len(x) - 1) // batch_size + 1) * batch_size
-    faded_first, faded_second = ADAM_BETAS[0] ** first_step, ADAM_BETAS[1] ** first_step
+    faded_first, faded_second = ADAM_BETAS[0] ** first_step, space.beta2**first_step
     for learning_rate in learning_rates:
         count = min(batch_size, len(x) - start)
         lanes = (count + STRIP - 1) // STRIP * STRIP
@@ -59,8 +61,11 @@ def train_steps(
         forward(space, lanes)
         loss_gradient(space, lanes)
         backward(space, lanes)
-        faded_first, faded_second = faded_first * ADAM_BETAS[0], faded_second * ADAM_BETAS[1]
-        _adam(space.parameters, learning_rate / (1 - faded_first), math.sqrt(1 - faded_second))
+        faded_first, faded_second = faded_first * ADAM_BETAS[0], faded_second * space.beta2
+        retained = 1 - learning_rate * space.decoupled_decay
+        _adam(space, learning_rate / (1 - faded_first), math.sqrt(1 - faded_second), retained)
+        if space.input_lasso:
+            _shrink_inputs(space, learning_rate * space.input_lasso)
         start = (start + count) % len(x)
     return state
 
@@ -104,8 +109,8 @@ def _flushed(values: Vector, tiny: float) -> Vector:
 
 
 @kernel
-def _adam(parameters: Floats, rate: float, second_correction: float) -> None:
-    first, second = ADAM_BETAS
+def _adam(space: Workspace, rate: float, second_correction: float, retained: float) -> None:
+    parameters, first, second = space.parameters, ADAM_BETAS[0], space.beta2
     # Two short loops overlap their iterations far better than one long one.
     for at in range(0, parameters.shape[1], LANES):
         decay, weight = load(parameters, DECAY, at), load(parameters, WEIGHT, at)
@@ -117,5 +122,19 @@ def _adam(parameters: Floats, rate: float, second_correction: float) -> None:
     step, epsilon = splat(-rate * second_correction), splat(ADAM_EPSILON * second_correction)
     for at in range(0, parameters.shape[1], LANES):
         direction = load(parameters, MOMENTUM, at) / (sqrt(load(parameters, SQUARES, at)) + epsilon)
-        weight = fma(step, direction, load(parameters, WEIGHT, at))
+        weight = fma(step, direction, load(parameters, WEIGHT, at)) * retained
         store(parameters, WEIGHT, at, _flushed(weight, 1e-12))
+
+
+@summing_kernel
+def _shrink_inputs(space: Workspace, amount: float) -> None:
+    """As `torch_engine.shrink_inputs`."""
+    weights = matrix_of(space, WEIGHT, 0)
+    for line in range(1, 1 + space.sizes[0]):
+        squares = np.float32(0)
+        for unit in range(weights.shape[1]):
+            squares += weights[line, unit] * weights[line, unit]
+        size = math.sqrt(squares / space.sizes[1])
+        retained = np.float32(max(0.0, 1 - amount / (size + 1e-12)))
+        for unit in range(weights.shape[1]):
+            weights[line, unit] *= retained
