@@ -189,6 +189,16 @@ def test_quotes_in_csv_carry_their_source(mcd, write_run):
     assert rows[1]["rmse"] == "2.974"
 
 
+def test_the_flows_stand_beside_the_likelihood_on_protein(mcd, write_run):
+    write_run(dataset="protein")
+    done = mcd("report", "runs", "--published", "tabresflow", "treeflow", "--metric", "ll")
+    assert cells_of(done)[2:] == [
+        ["TabResFlow †", "-1.95 ± 0.02 §"],
+        ["TreeFlow †", "-2.02 ± 0.02 §"],
+    ]
+    assert "TreeFlow from Wielopolski and Zieba 2023" in done.out
+
+
 def test_a_quote_from_unknown_splits_is_marked(mcd, write_run):
     write_run()
     done = mcd("report", "runs", "--published", "all")
