@@ -1,12 +1,11 @@
-"""Searched settings that are words, booleans or integers, under any name."""
+"""Searched settings that are words, booleans, integers or None, under any name."""
 
 import csv
-from types import SimpleNamespace
+from dataclasses import replace
 
 import pytest
 
-from mcd.benchmark.records import read_record
-from mcd.report import results
+from mcd.benchmark.records import read_record, write_record
 
 CHOSEN = [
     {"activation": "relu", "bias": True, "width": 20000, "depth": 2, "method": "=a", "tau": 0.5},
@@ -16,15 +15,12 @@ CHOSEN = [
 
 
 @pytest.fixture
-def report(mcd, write_run, monkeypatch):
-    def read(path):
-        record = read_record(path)
-        trials = [one | {"weight_decay": 0.1, "ll": -place} for place, one in enumerate(CHOSEN)]
-        trials.append({"tau": "fitted", "weight_decay": True, "ll": -9.0})
-        return SimpleNamespace(**vars(record) | {"chosen": CHOSEN[record.split], "trials": trials})
-
-    write_run()
-    monkeypatch.setattr(results, "read_record", read)
+def report(mcd, write_run, tmp_path):
+    trials = [one | {"weight_decay": 0.1, "ll": -place} for place, one in enumerate(CHOSEN)]
+    trials.append({"tau": "fitted", "weight_decay": True, "ll": -9.0})
+    for path, chosen, limit in zip(write_run(trials=trials), CHOSEN, (None, 3, None), strict=True):
+        record = replace(read_record(path), chosen=chosen | {"limit": limit})
+        write_record(record, tmp_path / "runs")
     return lambda *arguments: mcd("report", "runs", *arguments)
 
 
@@ -54,6 +50,7 @@ def test_numbers_are_averaged_and_choices_are_counted(report):
         "",
     )
     assert (row["bias"], row["depth"]) == ("true ×2, false ×1", "2 ×2, auto ×1")
+    assert row["limit"] == "null ×2, 3 ×1"
     assert "| tanh ×2, relu ×1 | 6700 ± 5400 |" in report("--metric", "activation", "width").out
 
 
