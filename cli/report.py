@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 FORMATS = {".md": "md", ".csv": "csv", ".tex": "latex", ".html": "html"}
 IMAGE_FORMATS = {".png": "png", ".pdf": "pdf", ".svg": "svg"}
-FIGURES = ("published", "calibration", "discard", "intervals", "search", "landscape", "sweep")
+FIGURES = (
+    *("published", "calibration", "discard", "intervals", "search", "landscape", "sweep"),
+    *("rank", "cost"),
+)
 
 
 def main(arguments: list[str]) -> int:
@@ -24,13 +27,21 @@ def main(arguments: list[str]) -> int:
         raise InputError("--no-caption needs --figure.")
     if options.label and output_format != "latex":
         raise InputError("--label names LaTeX tables. Add --format latex, or --out FILE.tex.")
+    uses_reference = options.overall or options.figure == "cost" or output_format == "html"
+    if options.reference is not None and not uses_reference:
+        raise InputError("--reference needs --overall, --figure cost or an HTML page.")
     if options.out:
         check_output(options.out, FIGURE if options.figure else REPORT, options.folders)
 
     from mcd.report.selection import select
 
     selection = select(
-        options.folders, options.dataset, options.method, options.metric, options.published
+        options.folders,
+        options.dataset,
+        options.method,
+        options.metric,
+        options.published,
+        options.reference,
     )
     if options.figure:
         _save_figure(selection, options, output_format)
@@ -42,7 +53,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _save_figure(selection: "Selection", options: argparse.Namespace, image_format: str) -> None:
-    from mcd.report.figures import draw, plan
+    from mcd.report.figures import plan
+    from mcd.report.sheets import draw
 
     sheet, caption = plan(options.figure, selection), None
     if options.no_caption:
@@ -78,6 +90,10 @@ def _text(selection: "Selection", options: argparse.Namespace, output_format: st
         as_tables, as_csv = tables.split_tables, spreadsheet.splits_csv
     if options.agreement:
         as_tables, as_csv = agreement.agreement_tables, spreadsheet.agreement_csv
+    if options.overall:
+        from mcd.report import overall  # SciPy's statistics are slow to load
+
+        as_tables, as_csv = overall.overall_tables, overall.overall_csv
 
     if output_format == "csv":
         return as_csv(selection)
@@ -126,7 +142,14 @@ def _parser() -> argparse.ArgumentParser:
         "--agreement", action="store_true", help="each published protocol beside its author's table"
     )
     instead.add_argument(
+        "--overall", action="store_true", help="each method's rank, wins and ratio over datasets"
+    )
+    instead.add_argument(
         "--figure", choices=FIGURES, metavar="KIND", help=f"one of: {', '.join(FIGURES)}"
+    )
+
+    parser.add_argument(
+        "--reference", metavar="NAME", help="the method that ratios are to; by default the first"
     )
 
     add = parser.add_argument_group("for a paper").add_argument

@@ -35,7 +35,7 @@ def make_run():
 def write_run(make_run, tmp_path):
     """Writes a record into runs/ for each RMSE given, skipping None. LL is minus the RMSE."""
 
-    def write(rmses=(1.0, 2.0, 3.0), lls=None, trials=(), training_rows=None, **fields):
+    def write(rmses=(1.0, 2.0, 3.0), lls=None, trials=(), training_rows=None, cpu=None, **fields):
         run = make_run(splits=len(rmses), **fields)
         paths = []
         for split, rmse in enumerate(rmses):
@@ -52,9 +52,23 @@ def write_run(make_run, tmp_path):
                 chosen={"tau": 0.5, "weight_decay": 1e-4, "dropout": 0.05} if trials else {},
                 trials=list(trials),
                 seconds={"fit": 2.0 + split, "predict": 0.5},
+                cpu_seconds=cpu,
                 rows={name: column.tolist() for name, column in rows.items()},
             )
             paths.append(write_record(record, tmp_path / "runs"))
         return paths
+
+    return write
+
+
+@pytest.fixture
+def write_suite(write_run):
+    """Writes one split for each method and RMSE, on datasets d0, d1 and so on, skipping None."""
+
+    def write(rmses, cpu=None):
+        for method, own in rmses.items():
+            for place, rmse in enumerate(own):
+                seconds = cpu[method][place] if cpu and method in cpu else None
+                write_run([rmse], dataset=f"d{place}", method=method, cpu=seconds)
 
     return write

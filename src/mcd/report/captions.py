@@ -43,7 +43,7 @@ def cell_marks(result: Result, whole_table: Sequence[Result] = ()) -> str:
 
 def _is_even(results: Sequence[Result]) -> bool:
     """Whether each dataset's runs have one count of splits."""
-    counts = _grouped((result.run.dataset, split_count(result)) for result in results)
+    counts = grouped((result.run.dataset, split_count(result)) for result in results)
     return {len(own) for own in counts.values()} == {1}
 
 
@@ -67,14 +67,18 @@ def legend(metrics: Sequence[str], results: Sequence[Result]) -> str:
 
 def splits(results: Sequence[Result]) -> str:
     """Such as "Means over 20 splits (5 for protein); ± is the standard error."."""
+    return PLUS_MINUS.replace("splits", split_counts(results))
+
+
+def split_counts(results: Sequence[Result]) -> str:
     is_even = _is_even(results)
-    counts = _grouped(
+    counts = grouped(
         (split_count(r) if is_even else str(r.run.splits), r.run.dataset) for r in results
     )
     usual, *rare = sorted(counts, key=lambda count: -len(counts[count]))
     exceptions = "; ".join(f"{count} for {', '.join(counts[count])}" for count in rare)
     phrase = f"{usual} split{'s' * (usual != '1')}" + (f" ({exceptions})" if rare else "")
-    return PLUS_MINUS.replace("splits", "up to " * (not is_even) + phrase)
+    return "up to " * (not is_even) + phrase
 
 
 def protocols(results: Sequence[Result]) -> str:
@@ -105,7 +109,7 @@ def warnings(results: Sequence[Result], whole_table: Sequence[Result] = ()) -> l
         reason = "a shortened or changed protocol" if on_test_rows else "scored on validation rows"
         subject = "No run here is" if _none_comparable(whole_table) else f"{NOT_COMPARABLE} Not"
         notes.append(f"{subject} comparable with published figures: {reason}.")
-    lacking = _grouped((_ranges(r.missing), f"{r.run.dataset} {r.label}") for r in results)
+    lacking = grouped((_ranges(r.missing), f"{r.run.dataset} {r.label}") for r in results)
     gaps = [
         f"{ranges} in {names[0] if len(names) == 1 else f'{len(names)} runs'}"
         for ranges, names in lacking.items()
@@ -126,7 +130,7 @@ def quoting(quotes: Sequence[Quote], mark: str = QUOTED) -> list[str]:
 
 
 def sources(quotes: Iterable[Quote]) -> str:
-    by_source = _grouped((quote.source, quote.method) for quote in quotes)
+    by_source = grouped((quote.source, quote.method) for quote in quotes)
     credits = [f"{', '.join(methods)} from {source}" for source, methods in by_source.items()]
     return f"Quoted, not run here: {'; '.join(credits)}."
 
@@ -139,7 +143,7 @@ def _ranges(numbers: Sequence[int]) -> str:
     return ", ".join(f"{a}-{b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True))
 
 
-def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+def grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for key, value in dict.fromkeys(pairs):
         groups[key].append(value)

@@ -145,7 +145,7 @@ def _latex_cell(cell: Cell) -> str:
 
 def _latex_text(text: str) -> str:
     escaped = " ".join(text.split()).translate(_LATEX_ESCAPES)
-    return re.sub(r"(?<![^\s=])-(?=\d)", "$-$", escaped)
+    return re.sub(r"(?<![^\s=(])-(?=\d)", "$-$", escaped)
 
 
 def _greek() -> dict[str, str]:

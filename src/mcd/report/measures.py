@@ -1,5 +1,6 @@
 """Everything that a report can tabulate, by name: scores, timings and chosen settings."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple, TypeGuard
 
@@ -9,12 +10,17 @@ from mcd.benchmark.records import Record
 from mcd.predictive import Array
 
 HIGHER, LOWER, NEITHER = 1, -1, 0
+# How to average over datasets. The target's units cancel in a ratio, or in a difference of
+# log-likelihoods, and a measure that has no units keeps its plain mean.
+RATIO, DIFFERENCE, MEAN = "ratio", "difference", "mean"
 
 
 class Measure(NamedTuple):
     title: str
     meaning: str
     better: int = NEITHER
+    average: str = RATIO
+    limits: tuple[float, float] = (-math.inf, math.inf)
 
     @property
     def legend(self) -> str:
@@ -24,19 +30,32 @@ class Measure(NamedTuple):
 
 _MEASURES = {
     "rmse": Measure("RMSE", "root mean squared error on test rows", LOWER),
-    "ll": Measure("LL", "test log-likelihood", HIGHER),
-    "ll_gaussian": Measure("Gaussian LL", "test log-likelihood of a matched Gaussian", HIGHER),
+    "ll": Measure("LL", "test log-likelihood", HIGHER, DIFFERENCE),
+    "ll_gaussian": Measure(
+        "Gaussian LL", "test log-likelihood of a matched Gaussian", HIGHER, DIFFERENCE
+    ),
     "crps": Measure("CRPS", "continuous ranked probability score on test rows", LOWER),
     "rmse_weight_averaged": Measure("RMSE, dropout off", "test RMSE with dropout off", LOWER),
-    "coverage_90": Measure("90% coverage", "share of test rows inside their 90% interval"),
+    "coverage_90": Measure(
+        "90% coverage", "share of test rows inside their 90% interval", NEITHER, MEAN, (0, 1)
+    ),
     "width_90": Measure("90% width", "mean width of the 90% intervals"),
-    "ll_gain": Measure("LL gain", "log-likelihood gained over the best constant variance", HIGHER),
-    "rmse_kept": Measure("RMSE kept", "RMSE of the most certain half over that of all rows", LOWER),
+    "ll_gain": Measure(
+        "LL gain", "log-likelihood gained over the best constant variance", HIGHER, MEAN
+    ),
+    "rmse_kept": Measure(
+        "RMSE kept",
+        "RMSE of the most certain half over that of all rows",
+        LOWER,
+        MEAN,
+        (0, math.inf),
+    ),
     "seconds": Measure("Seconds", "seconds for a split", LOWER),
     "cpu_seconds": Measure("CPU seconds", "processor seconds for a split", LOWER),
     "fit_seconds": Measure("Fit seconds", "seconds to tune and fit for a split", LOWER),
     "predict_seconds": Measure("Predict seconds", "seconds to predict for a split", LOWER),
 }
+_SETTINGS_ON_LOG_SCALES = ("tau", "weight_decay", "lengthscale")
 _CSV_COLUMNS = (
     *("dataset", "method", "split", "splits", "missing_splits", "on_edge"),
     *("protocol", "comparable", "source", "same_splits"),
@@ -44,7 +63,8 @@ _CSV_COLUMNS = (
 
 
 def describe(name: str) -> Measure:
-    return _MEASURES.get(name, Measure(name, f"value of {name}"))
+    average = RATIO if name in _SETTINGS_ON_LOG_SCALES else MEAN
+    return _MEASURES.get(name, Measure(name, f"value of {name}", NEITHER, average))
 
 
 def measure(record: Record, rows: Mapping[str, Array]) -> dict[str, float]:

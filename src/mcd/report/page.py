@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from html import escape
 
 from mcd import __version__
-from mcd.report.figures import FIGURES, NothingToDraw, draw, plan
+from mcd.report.figures import FIGURES, NothingToDraw, plan
+from mcd.report.grid import CannotCompare
 from mcd.report.selection import Selection
+from mcd.report.sheets import draw
 from mcd.report.tables import Cell, ReportTable
 
 _STYLE = """
@@ -54,7 +56,7 @@ def _row(cells: Sequence[Cell], tag: str) -> str:
 def _figure(kind: str, selection: Selection) -> str:
     try:
         png = draw(plan(kind, selection), "png")
-    except NothingToDraw:
+    except (NothingToDraw, CannotCompare):
         return ""
     title = FIGURES[kind].title
     # Drawn with more pixels than it takes on the page, to stay sharp on a dense screen.

@@ -130,13 +130,8 @@ def landscape(ax: Axes, result: Result) -> None:
     decay, tau = _numbers([one.chosen for one in result.per_split], "weight_decay", "tau").T
     ax.scatter(decay, tau, s=24, marker="+", color=plots.RED, lw=1, label="chosen", zorder=10)
     ax.set(xscale="log", yscale="log", xlabel="weight decay λ", ylabel="noise precision τ")
-    for axis in (ax.xaxis, ax.yaxis):
-        low, high = axis.get_view_interval()
-        if high < 10 * low:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        else:
-            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-        _plain_numbers(axis)
+    log_ticks(ax.xaxis)
+    log_ticks(ax.yaxis)
 
 
 def sweep(
@@ -192,6 +187,16 @@ def _numbers(settings: Sequence[Mapping[str, object]], *names: str) -> Array:
 
 def name(result: Result) -> str:
     return result.label + captions.run_mark(result)
+
+
+def log_ticks(axis: Axis, most: int = 5) -> None:
+    """A few round numbers, however much or little a log axis spans."""
+    low, high = axis.get_view_interval()
+    if high < 10 * low:
+        axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 5, 10]))
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+    _plain_numbers(axis)
 
 
 def _plain_numbers(axis: Axis) -> None:

@@ -1,7 +1,7 @@
 """What a report is about: the chosen results, metrics and quoted figures."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,7 @@ class Selection:
     datasets: list[str]
     metrics: list[str]  # empty leaves the choice to each table or figure
     quotes: list[Quote]
+    reference: str | None = None  # a label; None leaves the choice to each table or figure
 
     def on(self, dataset: str) -> list[Result]:
         return [result for result in self.results if result.run.dataset == dataset]
@@ -29,6 +30,7 @@ def select(
     methods: Sequence[str] = (),
     metrics: Sequence[str] = (),
     published: Sequence[str] | None = None,
+    reference: str | None = None,
 ) -> Selection:
     """No datasets or methods means all. An empty `published` means Table 1, and None nothing."""
     results = load_results(find_records(places))
@@ -41,6 +43,7 @@ def select(
     results = labelled(results)
     results = _keep(results, "method", methods, [(r.run.method, r.label) for r in results])
     _refuse_mixed_data(results)
+    typed = {result.run.fingerprint: result.label for result in results}
     names = list(dict.fromkeys(result.run.method for result in results))
     results = sorted(labelled(results), key=lambda result: names.index(result.run.method))
 
@@ -49,6 +52,7 @@ def select(
         datasets=[name for name in order if any(r.run.dataset == name for r in results)],
         metrics=_choose("metric", metrics, stored_metrics(results)),
         quotes=[] if published is None else _quotes(results, published or TABLE_1),
+        reference=None if reference is None else _reference(reference, results, typed),
     )
 
 
@@ -80,6 +84,17 @@ def _choose(kind: str, words: Sequence[str], known: Sequence[str]) -> list[str]:
         if name not in known:
             raise InputError(f"there is no {kind} '{name}' to report. {suggest(name, known)}")
     return list(dict.fromkeys(names))
+
+
+def _reference(word: str, results: Sequence[Result], typed: Mapping[str, str]) -> str:
+    """`typed` has the labels that --method takes, which shorten once namesakes are left out."""
+    labels = {typed[r.run.fingerprint]: r.label for r in results}
+    labels |= {result.label: result.label for result in results}
+    if word not in labels:
+        raise InputError(
+            f"there is no method '{word}' to be the reference. {suggest(word, labels)}"
+        )
+    return labels[word]
 
 
 def _quotes(results: Sequence[Result], words: Sequence[str]) -> list[Quote]:

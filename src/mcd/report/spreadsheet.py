@@ -33,13 +33,13 @@ def scores_csv(selection: Selection) -> str:
             for quote in selection.quotes
             if quote.dataset == dataset
         ]
-    return _write(rows)
+    return write_csv(rows)
 
 
 def splits_csv(selection: Selection) -> str:
     always = ["rmse", "ll", "tau", "weight_decay", "dropout"]
     metrics = selection.metrics or [*always, *stored_metrics(selection.results)]
-    return _write(
+    return write_csv(
         [
             _names(result)
             | {"split": one.split}
@@ -54,7 +54,7 @@ def splits_csv(selection: Selection) -> str:
 
 
 def agreement_csv(selection: Selection) -> str:
-    return _write(
+    return write_csv(
         [
             _names(check.result)
             | {"metric": check.metric}
@@ -81,7 +81,7 @@ def _estimates(estimates: Mapping[str, Estimate | None]) -> Row:
     return row
 
 
-def _write(rows: Sequence[Row]) -> str:
+def write_csv(rows: Sequence[Row]) -> str:
     columns = dict.fromkeys(column for row in rows for column in row)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")

@@ -1,0 +1,101 @@
+"""Scores by dataset and method, cut down to what every method has, so that they compare fairly."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from mcd.errors import InputError
+from mcd.predictive import Array
+from mcd.report import captions
+from mcd.report.results import Result
+from mcd.report.selection import Selection
+
+
+class CannotCompare(InputError):
+    """The records do not allow this comparison over datasets."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    results: Mapping[str, Mapping[str, Result]]  # by dataset and method, on the shared splits only
+    reference: str
+    omissions: Sequence[str]  # sentences on what was cut
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(self.results)
+
+    @property
+    def methods(self) -> list[str]:
+        return list(self.results[self.datasets[0]])
+
+    def of(self, method: str) -> list[Result]:
+        return [row[method] for row in self.results.values()]
+
+    def scores(self, metric: str) -> Array:
+        """[datasets, methods]: the means over splits."""
+        rows = (row.values() for row in self.results.values())
+        return np.array([[fmean(r.by_split(metric).values()) for r in row] for row in rows])
+
+    def notes(self) -> list[str]:
+        """What a caption must say of the runs behind the scores."""
+        results = [result for method in self.methods for result in self.of(method)]
+        scope = (
+            f"Over {len(self.datasets)} datasets ({', '.join(self.datasets)}), each scored by its "
+            f"mean over {captions.split_counts(results)}."
+        )
+        return [
+            scope,
+            *self.omissions,
+            captions.protocols(results),
+            *captions.borrowed_tau(results),
+        ]
+
+
+def shared_grid(selection: Selection, *metrics: str) -> Grid:
+    """The methods that have these metrics, on the datasets and splits where all of them do."""
+    wanted = " and ".join(metrics)
+    splits = {
+        result: set.intersection(*(set(result.by_split(metric)) for metric in metrics))
+        for result in selection.results
+    }
+    labels = list(dict.fromkeys(result.label for result in selection.results))
+    methods = [m for m in labels if any(own for r, own in splits.items() if r.label == m)]
+    if len(methods) < 2:
+        raise CannotCompare(f"comparing over datasets needs two methods with numbers for {wanted}.")
+    if (reference := selection.reference or methods[0]) not in methods:
+        raise CannotCompare(f"the reference '{reference}' has no numbers for {wanted}.")
+
+    results, dropped, shortened = {}, [], []
+    for dataset in selection.datasets:
+        row = {result.label: result for result in selection.on(dataset) if splits[result]}
+        if absent := [method for method in methods if method not in row]:
+            dropped.append((f"no score for {', '.join(absent)}", dataset))
+        elif shared := set.intersection(*(splits[result] for result in row.values())):
+            results[dataset] = {method: _cut(row[method], shared) for method in methods}
+            shortened += [dataset] * any(len(r.per_split) > len(shared) for r in row.values())
+        else:
+            dropped.append(("no split that all have", dataset))
+
+    reasons = [f"{', '.join(names)} ({why})" for why, names in captions.grouped(dropped).items()]
+    if len(results) < 2:
+        raise CannotCompare(
+            f"comparing over datasets needs two on which every method has {wanted}, and these "
+            f"records have {len(results)}."
+            + f" Left out: {'; '.join(reasons)}. Choose methods with --method."
+            * bool(reasons)
+        )
+    omitted = {
+        f"Methods left out, for lack of {wanted}": ", ".join(m for m in labels if m not in methods),
+        "Datasets left out for all methods": "; ".join(reasons),
+        "Cut to the splits that every method has": ", ".join(shortened),
+    }
+    omissions = [f"{what}: {names}." for what, names in omitted.items() if names]
+    omissions += ["Quoted figures take no part."] * bool(selection.quotes)
+    return Grid(results, reference, omissions)
+
+
+def _cut(result: Result, splits: set[int]) -> Result:
+    return replace(result, per_split=[one for one in result.per_split if one.split in splits])
