@@ -94,7 +94,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     folder = Folder(Path.cwd())
     yield folder
-    sys.modules.pop("own_methods", None)
+    for name in [name for name in sys.modules if name.startswith("own_")]:
+        del sys.modules[name]
     for process in folder.processes:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, SIGKILL)

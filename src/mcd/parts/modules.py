@@ -1,8 +1,9 @@
 """Any `nn.Module` as a network: its dropout layers stay on, and all else is in evaluation mode."""
 
 import copy
+import inspect
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from mcd.errors import InputError
-from mcd.plugins import build_part
+from mcd.plugins import build_part, find_target
 from mcd.settings import ModelSettings
 
 _DROPOUT_LAYERS = (
@@ -39,6 +40,7 @@ class ModuleNetwork(nn.Module):
         with seeded(seed, torch.device("cpu")):
             if model.module:
                 given = {"inputs": inputs, "outputs": outputs, "dropout": model.dropout}
+                _check_arguments(model.module["_target_"], given)
                 module = build_part(model.module, needs=("forward", "parameters"), **given)
             else:
                 module = _perceptron(model, inputs, outputs)
@@ -81,7 +83,10 @@ class ModuleNetwork(nn.Module):
         return whole
 
     def to_module(self) -> "ModuleNetwork":
-        return copy.deepcopy(self)
+        # Layers such as spectral_norm keep a tensor of their last pass, which deepcopy refuses.
+        kept = (value for layer in self.modules() for value in vars(layer).values())
+        results = (value for value in kept if isinstance(value, Tensor) and not value.is_leaf)
+        return copy.deepcopy(self, {id(result): result.detach().clone() for result in results})
 
     @contextmanager
     def _dropping(self) -> Iterator[None]:
@@ -97,10 +102,13 @@ class ModuleNetwork(nn.Module):
 
     @torch.no_grad()
     def _check(self, inputs: int, outputs: int, needs_dropout: bool) -> None:
-        name, before = type(self.module).__name__, torch.get_rng_state()
-        rows = outputs + 1  # so that a transposed result cannot pass
+        name, rows = type(self.module).__name__, outputs + 1  # a transposed result cannot pass
+        x = torch.zeros(rows, inputs, dtype=torch.float32)
+        if any(map(nn.parameter.is_lazy, self.parameters())):
+            self(x)  # which draws their starting values, and so must not pass for dropout
+        before = torch.get_rng_state()
         with self._dropping():
-            given = self(torch.zeros(rows, inputs, dtype=torch.float32))
+            given = self(x)
         shape = list(given.shape) if isinstance(given, Tensor) else f"a {type(given).__name__}"
         if shape != [rows, outputs]:
             raise InputError(
@@ -129,6 +137,16 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
             yield
         finally:
             generator.set_state(state)
+
+
+def _check_arguments(target: str, given: Iterable[str]) -> None:
+    try:
+        inspect.signature(find_target(target)).bind_partial(**dict.fromkeys(given))
+    except TypeError:
+        raise InputError(
+            f"{target} must take the arguments inputs, outputs and dropout, which mcd gives it: "
+            "two sizes and a drop rate."
+        ) from None
 
 
 def _perceptron(model: ModelSettings, inputs: int, outputs: int) -> nn.Module:
