@@ -6,7 +6,7 @@ import pytest
 from mcd import Mixture
 from mcd.parts.scaling import Scaling
 from mcd.search.noise import NoiseProfile
-from mcd.search.space import Choice, Range, on_edge
+from mcd.search.space import Choice, Range, on_edge, read_dimension
 from mcd.search.strategies import search_gp, search_grid
 
 
@@ -74,3 +74,40 @@ def test_a_limit_tames_outliers_and_leaves_the_rest():
     scaling = Scaling(np.zeros(1), np.ones(1), limit=4)
     tamed = scaling.apply(np.array([[-3.0], [4.0], [-54.0]]))[:, 0]
     assert tamed == pytest.approx([-3, 4, -4 - math.log(51)])
+
+
+@pytest.mark.parametrize(
+    ("spec", "dimension", "options"),
+    [
+        ([1, 3], Range(1, 3), range(1, 4)),
+        ([1, 3.0], Range(1, 3), None),
+        ([1, 2, 4], Choice((1, 2, 4)), (1, 2, 4)),
+        ({"choice": [1, 3]}, Choice((1, 3)), (1, 3)),
+        ([False, True], Choice((False, True)), (False, True)),
+        ([None, 5], Choice((None, 5)), (None, 5)),
+    ],
+)
+def test_only_two_numbers_are_a_range(spec, dimension, options):
+    read = read_dimension("key", spec)
+    assert (read, read.options) == (dimension, options)
+
+
+def test_the_gp_searches_choices_and_integers_and_keeps_their_kinds():
+    space = {"kind": Choice(("a", None, 2)), "count": Range(-3, 3), "only": Choice((True,))}
+    tried = []
+
+    def objective(point):
+        tried.append(point)
+        return 5 * (point["kind"] is None) - abs(point["count"] - 1)
+
+    best = search_gp(objective, space, trials=10, initial_trials=6, seed=0)
+    assert (best["kind"], best["only"]) == (None, True)
+    assert abs(best["count"] - 1) <= 1
+    assert {point["kind"] for point in tried} == {"a", None, 2}
+    assert {type(point["count"]) for point in tried} == {int}
+
+
+def test_the_gp_searches_a_space_of_choices_alone():
+    space = {"a": Choice("wxyz"), "b": Choice((False, True))}
+    best = search_gp(lambda point: float(point["b"]), space, trials=5, initial_trials=4, seed=0)
+    assert best["b"] is True

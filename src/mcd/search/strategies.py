@@ -15,6 +15,8 @@ Objective = Callable[[Point], float | None]  # None stands for a trial that dive
 # Like `map`. It gets the trials that do not depend on each other, and may run them at once.
 TryAll = Callable[[Objective, list[Point]], Iterable[float | None]]
 
+_WILD_SPREAD = 10  # of log-likelihoods, in nats a row
+
 
 def grid_size(space: Space) -> float:
     """How many points there are: infinitely many if a dimension is real."""
@@ -71,6 +73,10 @@ def search_gp(
         with warnings.catch_warnings(action="ignore"):
             optimiser.tell(values, 0.1 - worst if (score := scores[trial]) is None else -score)
 
+    # To a GP that must explain wild scores, the differences between good ones are mere noise.
+    sound = [score for score in scores if score is not None]
+    if sound and max(sound) - min(sound) > _WILD_SPREAD:
+        return _best(points, scores)
     # A validation score is noisy, so the GP's mean picks the winner rather than the luckiest trial.
     believed = -optimiser.models[-1].predict(optimiser.space.transform(optimiser.Xi))
     pairs = zip(scores, believed, strict=True)
