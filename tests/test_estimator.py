@@ -1,14 +1,26 @@
 import pickle
 import re
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mcd
 from mcd import InputError, MCDropoutRegressor
+from mcd.errorbars.fit import choose_method
+from mcd.estimator import _KEYS
+from mcd.planning.compose import composer_for
+from mcd.planning.plans import make_plan
+from mcd.planning.protocols import load_protocol
+from mcd.schema import flatten
 
 
 def draw(rows, seed):
@@ -77,3 +89,111 @@ def test_every_public_name_is_in_the_manual():
     methods = [name for name in vars(MCDropoutRegressor) if not name.startswith(("_", "set_"))]
     for name in [*mcd.__all__, *methods, *MCDropoutRegressor().get_params()]:
         assert re.search(rf"`(mcd\.)?{name}\b", manual), name
+
+
+def tiny(**options):
+    return MCDropoutRegressor(protocol="quick", steps=20, samples=8, random_state=0, **options)
+
+
+def test_the_defaults_read_as_the_default_protocols_values():
+    config, defaults = flatten(load_protocol("errorbars")), MCDropoutRegressor().get_params()
+    released = {"depth": 2, "width": 50, "members": 5, "trials": 16, "steps": 6000, "samples": 500}
+    assert {name: defaults[name] for name in _KEYS} == released
+    assert {name: config[key] for name, key in _KEYS.items()} == released
+
+
+@pytest.mark.parametrize("copy", [clone, lambda model: pickle.loads(pickle.dumps(model))])
+def test_a_protocol_decides_only_what_is_not_given_even_in_a_copy(copy):
+    x, y, _ = draw(20, seed=0)
+    # `quick` has one member of one layer, and 2 is the depth of the default protocol.
+    for options, sizes in [({}, (2, 50, 1)), ({"depth": 2}, (2, 50, 50, 1))]:
+        (module,) = copy(tiny(**options)).fit(x, y).torch_modules()
+        assert module.sizes == sizes
+
+
+def test_a_grid_search_can_choose_between_protocols():
+    x = np.random.default_rng(0).normal(size=(40, 2))
+    grid = [{"protocol": ["linear"]}, {"protocol": ["quick"], "steps": np.array([1])}]
+    search = GridSearchCV(MCDropoutRegressor(), grid, cv=2, error_score="raise").fit(x, x[:, 0])
+    assert search.best_params_ == {"protocol": "linear"}
+    assert search.best_score_ > 0.99
+    with pytest.raises(InputError, match="no dropout networks"):
+        search.best_estimator_.torch_modules()
+
+
+@pytest.mark.parametrize("protocol", ["errorbars", "concrete", "bbb"])
+def test_run_fit_and_the_estimator_build_the_same_method(protocol):
+    def settings(method):
+        return flatten(getattr(method, "config", None) or asdict(method.settings))
+
+    run = make_plan(composer_for(), {"protocol": protocol})[0].build()
+    assert settings(MCDropoutRegressor(protocol=protocol)._build()) == settings(run)
+    # `mcd fit` calibrates afterwards, so it solves the noise on one fold.
+    differences = {"search.folds": 1} if "search.folds" in settings(run) else {}
+    assert settings(choose_method(protocol)) == settings(run) | differences
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"protocol": "strnog"}, "Did you mean 'strong'?"),
+        ({"protocol": "linear", "depth": 3}, "model.depth has no effect"),
+        ({"protocol": "linear", "trials": 3}, "search.trials has no effect"),
+        ({"overrides": {"epochs": 3}}, "Did you mean 'train.epochs'?"),
+        ({"overrides": {"xyz": 3}}, "no key 'xyz'"),
+        ({"overrides": {"seed": 3}}, "seed is a key of `mcd run` alone"),
+        ({"overrides": ["model.width=3"]}, "overrides is a dict"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(options, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        MCDropoutRegressor(**options).fit(*draw(10, seed=0)[:2])
+
+
+def test_a_choice_is_searched_only_for_a_null_setting_and_warns_otherwise():
+    x, y, _ = draw(20, seed=0)
+    space = {"search.space.activation": ("tanh", "silu")}
+    with pytest.warns(UserWarning, match="search.space.activation has no effect"):
+        assert "activation" not in tiny(overrides=space).fit(x, y).chosen_
+    model = tiny(overrides=space | {"model.activation": None}).fit(x, y)
+    assert model.torch_modules()[0].activation == model.chosen_["activation"] != "relu"
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+def test_a_gap_in_a_target_of_objects_is_called_one(gap):
+    x, y, _ = draw(10, seed=0)
+    with pytest.raises(ValueError, match="contains NaN"):
+        tiny().fit(x, pd.Series([*y[1:], gap], dtype=object))
+
+
+def test_a_sparse_one_hot_encoding_gives_what_a_dense_one_does():
+    x, y = np.arange(40).reshape(-1, 1) % 8, np.arange(40.0) % 8
+    sparse, dense = (
+        make_pipeline(encoder, tiny()).fit(x, y).predict(x)
+        for encoder in (OneHotEncoder(), OneHotEncoder(sparse_output=False))
+    )
+    np.testing.assert_array_equal(sparse, dense)
+
+
+@pytest.mark.parametrize("overrides", [{}, {"model.activation._target_": torch.nn.Mish}])
+def test_torchs_default_dtype_changes_no_sample(overrides):
+    x, y, _ = draw(20, seed=0)
+    model = tiny(overrides=overrides).fit(x, y)
+    inputs = torch.from_numpy(model.standardise(x))
+
+    def sample():
+        return model.torch_modules()[0].sample(inputs, 3, torch.Generator().manual_seed(0))
+
+    single = sample()
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert torch.equal(sample(), single)
+        assert np.isfinite(
+            tiny(overrides=overrides | {"engine": "torch"}).fit(x, y).predict(x)
+        ).all()
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_dir_lists_the_public_names():
+    assert {"InputError", "MCDropoutRegressor", "Mixture", "run"} <= set(dir(mcd))

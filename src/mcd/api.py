@@ -1,7 +1,9 @@
 """`mcd.run`: the benchmark from Python, with its results as a DataFrame."""
 
+import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,10 @@ import pandas as pd
 
 from mcd.benchmark.records import read_record
 from mcd.errors import InputError
-from mcd.planning.overrides import dotted, plain
+from mcd.planning.overrides import dotted
 from mcd.planning.runs import run_sweep
 from mcd.planning.sweep import combine
+from mcd.schema import flatten
 
 StrPath = str | os.PathLike[str]
 
@@ -33,7 +36,7 @@ def run(
         recipe: a sweep kept in a YAML file, as for `--recipe`.
         config_dir: a folder of your own configs, as for `--config-dir`.
         **keys: any key of `mcd run`. A dict sets the keys below it, as in `model={"width": 100}`,
-            and a `_target_` may be the class itself.
+            and a class may be given as itself, as in `method=MyClass`.
 
     Returns:
         One row for each split of each run: `dataset`, `method`, `protocol`, `seed` and `split`; the
@@ -50,19 +53,38 @@ def run(
         >>> splits["split"].tolist()
         [0, 1]
     """
+    if not isinstance(overrides, Mapping | None):
+        raise InputError('mcd.run takes keys and their values, as in mcd.run(dataset="boston").')
     choices = {key: [value] for key, value in dotted({**(overrides or {}), **keys}).items()}
-    for key, values in dotted(sweep or {}).items():
-        if not (isinstance(values, list) and values):
+    for key, values in flatten(sweep or {}).items():
+        is_several = isinstance(values, Iterable) and not isinstance(values, str)
+        choices[key] = list(values) if is_several else []
+        if not choices[key]:
             raise InputError(f"in `sweep`, {key} needs a list of values, such as [a, b].")
-        choices[key] = plain(values)
     runs = combine(choices, Path(recipe) if recipe else None)
-    progress = run_sweep(runs, [Path(config_dir)] if config_dir else [])
+    with _showing_notes():
+        progress = run_sweep(runs, [Path(config_dir)] if config_dir else [])
     problems = [f"{name} could not be had." for name in progress.missing]
     problems += [f"{task} failed: {reason}" for task, reason in progress.failed.items()]
     if problems:
         more = f" There are {len(problems) - 1} more failures." if problems[1:] else ""
         raise InputError(f"{problems[0]}{more} Finished splits are kept for the same call.")
     return _tabulate(progress.records)
+
+
+@contextmanager
+def _showing_notes() -> Iterator[None]:
+    """As the command does, on standard error, unless the caller has set up logging."""
+    logger, handler = logging.getLogger("mcd"), logging.StreamHandler()
+    level = logger.level
+    if not logger.hasHandlers():
+        logger.addHandler(handler)
+        logger.setLevel(level or logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
 
 
 def _tabulate(paths: list[Path]) -> pd.DataFrame:
@@ -73,7 +95,7 @@ def _tabulate(paths: list[Path]) -> pd.DataFrame:
             {"dataset": run.dataset, "method": run.method, "protocol": run.protocol}
             | {"seed": run.seed, "split": record.split}
         )
-        changes.append((run.changes, dotted(run.config)))
+        changes.append((run.changes, flatten(run.config)))
         results.append(record.scores | {f"chosen.{k}": v for k, v in record.chosen.items()})
         sources.append({"cpu_seconds": record.cpu_seconds, "record": path})
     # A key that any run changed gets every run's value, the protocol's own included.

@@ -1,22 +1,26 @@
 """MC dropout, or any other protocol, as a scikit-learn regressor."""
 
+import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mcd.contract import FitSummary, predict_in_chunks
+from mcd.contract import FitSummary, Method, predict_in_chunks
 from mcd.errors import InputError
 from mcd.methods.build import build_method
 from mcd.methods.dropout import MCDropout
 from mcd.methods.fitted import FittedDropout
+from mcd.planning.compose import composer_for
+from mcd.planning.keys import idle_searches
 from mcd.planning.overrides import dotted
 from mcd.planning.protocols import load_protocol
 from mcd.predictive import Array, Floats, Mixture
@@ -57,7 +61,7 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         n_jobs: threads that train the members.
         random_state: as in scikit-learn.
         protocol: any protocol of `mcd run`. It decides those of the first six that are not given.
-        overrides: other keys of `mcd run`, such as `{"model.activation": "tanh"}`.
+        overrides: the method's other keys, such as `{"model.activation": "tanh"}`.
         config_dir: a folder of your own configs, as for `--config-dir`.
 
     Attributes:
@@ -101,18 +105,11 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Tunes and trains on X, [rows, inputs], and y, [rows]. Both must be finite."""
-        given = {key: getattr(self, name) for name, key in _KEYS.items()}
-        given = {key: value for key, value in given.items() if not isinstance(value, _Default)}
-        folders = [Path(self.config_dir)] if self.config_dir else []
-        config = load_protocol(self.protocol, dotted({**given, **(self.overrides or {})}), folders)
-        method = build_method(config, threads=effective_n_jobs(self.n_jobs))
-
-        x, target = validate_data(self, _dense(X), y, dtype=float, ensure_min_samples=2)
-        # Checked again as numbers, since a gap in an array of objects passes for finite.
-        target = check_array(target.astype(float), ensure_2d=False, input_name="y")
+        method = self._build()
+        x, target = validate_data(self, _dense(X), _with_nans(y), dtype=float, ensure_min_samples=2)
         generator = check_random_state(self.random_state)
         order = generator.permutation(len(x))
-        method.fit(x[order], target[order], int(generator.randint(2**31 - 1)))
+        method.fit(x[order], target[order].astype(float), int(generator.randint(2**31 - 1)))
         summary = getattr(method, "summary", None)
         self._method = method
         self.chosen_ = summary.chosen if isinstance(summary, FitSummary) else {}
@@ -172,6 +169,20 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
+    def _build(self) -> Method:
+        if not isinstance(self.overrides, Mapping | None):
+            raise InputError('overrides is a dict, such as {"model.activation": "tanh"}.')
+        given = {key: getattr(self, name) for name, key in _KEYS.items()}
+        given = {key: value for key, value in given.items() if not isinstance(value, _Default)}
+        overrides = dotted({**given, **(self.overrides or {})})
+        folders = [Path(self.config_dir)] if self.config_dir else []
+        config = load_protocol(self.protocol, overrides, folders)
+        method = build_method(config, threads=effective_n_jobs(self.n_jobs))
+        overrides["protocol"] = self.protocol
+        for warning in idle_searches(method, composer_for(folders), overrides):
+            warnings.warn(warning, stacklevel=3)
+        return method
+
     def _fitted(self) -> FittedDropout:
         check_is_fitted(self)
         if not isinstance(self._method, MCDropout):
@@ -186,6 +197,14 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     def _chunks(self, X: ArrayLike) -> Iterator[Mixture]:
         x = self._validated(X)
         return (chunk for _, chunk in predict_in_chunks(self._method, x))
+
+
+def _with_nans(y: Any) -> Any:
+    """Objects or text as numbers, since scikit-learn takes a None among them for finite."""
+    values = np.asarray(y)
+    if y is None or issparse(y) or values.dtype.kind not in "OUS":
+        return y
+    return np.where(pd.isna(values), np.nan, values.astype(object)).astype(float)
 
 
 def _dense(X: Any) -> Any:

@@ -1,5 +1,7 @@
 """From overrides to the identity of a run, with no training."""
 
+import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +9,8 @@ import pytest
 
 from mcd.datasets.dataset import Dataset
 from mcd.errors import InputError
-from mcd.planning.compose import Composer
+from mcd.planning import compose
+from mcd.planning.compose import Composer, composer_for
 from mcd.planning.plans import make_plan
 from mcd.planning.sweep import expand
 
@@ -17,7 +20,7 @@ TABLE = Dataset("boston", np.zeros((506, 1)), np.zeros(506), 20)
 
 @pytest.fixture(scope="module")
 def composer():
-    return Composer("config")
+    return composer_for()
 
 
 def identify(composer, command):
@@ -162,3 +165,44 @@ def test_a_users_protocol_builds_on_ours_under_its_own_name(tmp_path):
     (tmp_path / "protocol" / "paper.yaml").write_text(text)
     with pytest.raises(InputError, match="name of a built-in config"):
         Composer("config", [tmp_path])
+
+
+@pytest.mark.parametrize(
+    ("command", "runs"),
+    [
+        ("model={width:5} model={depth:2}", [(5, 2)]),
+        ("model={width:5,depth:2} model.width=6", [(6, 2)]),
+        ("model={width:5},{width:6} model={depth:1},{depth:2}", [(5, 1), (5, 2), (6, 1), (6, 2)]),
+        ("model={width:5},{width:6} model={depth:2}", [(5, 2), (6, 2)]),
+        ("model.width=4 model={width:5},{width:6} model.width=7 model.depth=1", [(7, 1), (7, 1)]),
+    ],
+)
+def test_dictionaries_for_one_key_add_up_and_the_last_value_wins(command, runs):
+    expected = [{"model.width": width, "model.depth": depth} for width, depth in runs]
+    assert expand(command.split(), True, None) == expected
+
+
+def test_a_dictionary_for_a_group_keeps_the_groups_choice(composer):
+    run = identify(composer, "model=deep model={width:5}")
+    assert run.changes == {"model.depth": 2, "model.width": 5}
+
+
+@pytest.mark.parametrize(("text", "value"), [("{}", {}), ("{0:1,1:5}", {0: 1, 1: 5})])
+def test_a_dictionary_that_is_an_argument_arrives_whole(composer, text, value):
+    (overrides,) = expand([f"method.weights={text}"], False, None)
+    assert composer.values(overrides)["method"] == {"weights": value}
+
+
+def test_an_edit_to_a_packaged_protocol_is_seen_by_the_same_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(compose, "CONFIGS", shutil.copytree(compose.CONFIGS, tmp_path / "configs"))
+    assert composer_for() is composer_for()
+    assert composer_for().values({})["samples"] == 10_000
+    with (file := compose.CONFIGS / "protocol" / "bayesopt.yaml").open("a") as protocol:
+        protocol.write("samples: 7")
+    os.utime(file, (1, 1))  # however coarse the clock is
+    assert composer_for().values({})["samples"] == 7
+
+
+def test_no_empty_range_is_suggested_for_split_zero(composer):
+    with pytest.raises(InputError, match=r"^write splits=\[0\] for that one split\.$"):
+        identify(composer, "splits=0")

@@ -7,6 +7,7 @@ import pytest
 
 from mcd.errorbars.arrays import to_arrays
 from mcd.errorbars.fit import choose_method, fit_model
+from mcd.errorbars.modelfile import load_model, save_model
 from mcd.errorbars.predict import predict_table
 
 
@@ -125,6 +126,8 @@ def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
         ("--out other.xlsx", "a table's name"),
         ("--out .", "is a folder"),
         ("--out piles.csv/m.mcd", "cannot be written"),
+        ("--protocol strnog", "Did you mean 'strong'"),
+        ("--protocol paper", "takes published settings"),
         ("--plot p.bmp", "must end in"),
     ],
 )
@@ -135,3 +138,57 @@ def test_bad_requests_get_one_message_and_write_nothing(mcd, piles, options, mes
     assert fit.status == 2
     assert message in fit.err.splitlines()[-1]
     assert [path.name for path in Path().iterdir()] == ["piles.csv"]
+
+
+BRIEF = "train: {base_steps: 60}\nsearch: {trials: 1}"
+
+
+@pytest.mark.parametrize(
+    ("protocol", "keys"),
+    [
+        ("strong", BRIEF),
+        ("concrete", BRIEF),
+        ("errorbars-quick", f"{BRIEF}\nmodel: {{activation: gelu, noise: constant}}"),
+        ("bbb", f"{BRIEF}\nmethod: {{prior_stds: [1.0], kl_weights: [0.1], width: 8}}"),
+        ("gp", "method: {kernel_rows: 60, block_rows: 30}"),
+        ("linear", ""),
+    ],
+    ids=["strong", "concrete", "torch", "bbb", "gp", "linear"],
+)
+def test_a_model_of_any_protocol_predicts_the_same_from_its_file(
+    plan, piles, table_of, tmp_path, protocol, keys
+):
+    (tmp_path / "protocol").mkdir()
+    text = f"# @package _global_\ndefaults: [{protocol}]\nsamples: 20\n{keys}"
+    (tmp_path / "protocol" / "brief.yaml").write_text(text)
+    fit = fit_model(plan(piles), choose_method("brief", folders=[tmp_path]))
+    assert fit.verdict.rmse < piles["load"].std() / 2
+    save_model(fit.model, tmp_path / "m.mcd")
+    before, after = (
+        predict_table(model, table_of(piles[:9]), 0.9).answers
+        for model in (fit.model, load_model(tmp_path / "m.mcd"))
+    )
+    pd.testing.assert_frame_equal(before, after, check_exact=True)
+
+
+def test_the_command_fits_the_protocol_that_it_is_given(mcd, piles):
+    piles.to_csv("piles.csv", index=False)
+    assert mcd("fit", "piles.csv", "--target=load", "--out=m.mcd", "--protocol=linear").status == 0
+    assert type(load_model(Path("m.mcd")).network).__name__ == "FittedLine"
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("model: {activation: {_target_: torch.nn.Mish}}", "cannot hold torch.nn.Mish"),
+        ("trian: {epochs: 3}", "Did you mean 'train'?"),
+    ],
+)
+def test_a_protocol_that_cannot_be_fitted_is_refused_before_the_table_is_read(mcd, keys, message):
+    Path("mine/protocol").mkdir(parents=True)
+    Path("mine/protocol/own.yaml").write_text(f"# @package _global_\n{keys}")
+    fit = mcd(
+        "fit", "absent.csv", "--target=y", "--out=m.mcd", "--protocol=own", "--config-dir=mine"
+    )
+    assert (fit.status, fit.err.count("\n")) == (2, 1)
+    assert message in fit.err

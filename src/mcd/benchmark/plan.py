@@ -81,7 +81,8 @@ class Plan:
             for config in (self.config, self.own_config)
         )
         changed = {key.removeprefix("method.") for key in self.changes} & own.keys()
-        if any(ours[key] < own[key] for key in _BUDGETS & changed):
+        # A budget that is searched is null, and may end below the protocol's.
+        if any((ours[key] or 0) < (own[key] or 0) for key in _BUDGETS & changed):
             return True
         if not changed & {"train.epochs", "train.base_steps"}:
             return False

@@ -44,8 +44,9 @@ def plugin_hash(config: Any) -> str:
     waiting = []
     for target in targets(config):
         module = inspect.getmodule(found := find_target(target))
-        if module and (file := getattr(module, "__file__", None)):
-            waiting.append((module.__name__, Path(file)))
+        # A script that was piped to Python has the file "<stdin>".
+        if module and (file := Path(getattr(module, "__file__", None) or "")).is_file():
+            waiting.append((module.__name__, file))
         elif module and module.__name__ == "__main__":
             sources[target] = _definition_id(found)
     while waiting:

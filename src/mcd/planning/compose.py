@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import copy, deepcopy
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -107,6 +108,11 @@ class Composer:
                     version.setbase(base)
 
     def _compose(self, overrides: Mapping[str, Any]) -> DictConfig:
+        for group in (group for group in self._groups if isinstance(overrides.get(group), list)):
+            raise InputError(
+                f"{group} takes one name. Sweep several with `mcd run -m {group}=A,B`, or with "
+                "mcd.run(sweep=...). A table of your own is a file, named by dataset.path."
+            )
         chosen = tuple((key, str(overrides[key])) for key in self._groups if key in overrides)
         key = tuple(f"{group}={_quoted(option)}" for group, option in chosen)
         # Hydra takes a fifth of a second, so a sweep composes each choice of files once.
@@ -133,6 +139,19 @@ class Composer:
                 "dataset.target=COLUMN."
             )
         raise InputError(f"there is no {group} '{option}'. {suggest(option, options)}")
+
+
+def composer_for(folders: Sequence[Path] = ()) -> Composer:
+    """Without `folders` it is shared, so that many fits or runs compose each protocol once."""
+    if folders:
+        return Composer(folders=folders)
+    return _shared(frozenset((file, file.stat().st_mtime_ns) for file in CONFIGS.rglob("*.yaml")))
+
+
+@lru_cache(maxsize=1)
+def _shared(_versions: object) -> Composer:
+    """A new one once a packaged file is edited, as it may be while a notebook is open."""
+    return Composer()
 
 
 def read_yaml(path: Path) -> Any:

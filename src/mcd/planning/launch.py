@@ -19,6 +19,7 @@ from typing import Any
 # A launcher needs a HydraContext, and Hydra offers no public way to make the callbacks in one.
 from hydra._internal.callbacks import Callbacks
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
@@ -105,13 +106,15 @@ def _launch(
                 report(task, note.read_text("utf-8") if note.exists() else None)
 
     log.info("Jobs to launch: %d. Their logs go to %s.", len(jobs), folder)
-    reason = ""
+    reason, callers = "", HydraConfig.instance().cfg
     # A launcher answers only when every job has ended, so we watch the folder meanwhile.
     with _every_second(look):
         try:
             launcher.launch([[f"+job={number}"] for number in range(len(jobs))], 0)
         except Exception as error:
             reason = textwrap.shorten(str(error), 300)
+        finally:  # a job in this process replaces the config of a caller's own Hydra program
+            HydraConfig.instance().cfg = callers
     if waiting:
         raise InputError(
             f"the launcher stopped with {len(waiting)} of {len(tasks)} splits to do, which the "

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from hydra.core.override_parser.types import Override, ValueType
 from hydra.errors import HydraException
 
 from mcd.errors import InputError
-from mcd.schema import flatten
+from mcd.settings import REPLACED_KEYS, Scalar
 
 MOST_RUNS = 10_000
 SWEPT_TOGETHER = "#"
@@ -20,6 +20,7 @@ SWEPT_TOGETHER = "#"
 _NEVER_SWEPT = {"name", "out", "dataset.name", "dataset.separator", "dataset.decimal"}
 TEXT_KEYS = _NEVER_SWEPT | {"dataset.path", "dataset.target", "dataset.sheet"}
 _TEXT_LISTS = {"dataset.drop", "dataset.number", "dataset.category", "dataset.missing"}
+_PARTS = {"method", "model.activation", *(f"model.{part}" for part in REPLACED_KEYS)}
 
 
 def read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
@@ -29,8 +30,8 @@ def read_overrides(arguments: Sequence[str]) -> dict[str, Any]:
 
 def read_choices(arguments: Sequence[str], sweep: bool) -> dict[str, list[Any]]:
     """Each dotted key with the values to run, of which there are several only in a sweep."""
-    choices = {}
-    for argument in arguments:
+    choices: dict[str, list[Any]] = {}
+    for position, argument in enumerate(arguments):
         # A leading + means nothing here: the schema alone decides which keys exist.
         match = re.fullmatch(r"\+{0,2}(\w+(?:[./][\w-]+)*)=(.+)", argument, re.DOTALL | re.ASCII)
         if not match:
@@ -38,17 +39,30 @@ def read_choices(arguments: Sequence[str], sweep: bool) -> dict[str, list[Any]]:
         key, value = match.groups()
         values = _values(key, value, sweep)
         if not any(isinstance(one, dict) for one in values):
-            choices[key] = values
+            given = {key: values}
         elif len(values) == 1:
-            choices |= {name: [leaf] for name, leaf in dotted({key: values[0]}).items()}
+            given = {name: [leaf] for name, leaf in dotted({key: values[0]}).items()}
         else:  # swept dictionaries are kept whole, under a name that no other argument has
-            choices[f"{key}{SWEPT_TOGETHER}{len(choices)}"] = values
+            given = {f"{key}{SWEPT_TOGETHER}{position}": values}
+        choices = {name: choices[name] for name in choices if name not in given} | given
     return choices
 
 
-def dotted(values: Mapping[str, Any]) -> dict[str, Any]:
+def dotted(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Python's values as overrides, with a dotted key for each leaf of a nested dictionary."""
-    return {key: plain(value) for key, value in flatten(values).items()}
+    overrides: dict[str, Any] = {}
+    for name, value in values.items():
+        key = f"{prefix}{name}"
+        if _is_named(value) and not key.endswith("_target_"):
+            # A part is built from its class, and an argument is handed the class to call.
+            value = {"_target_": value} | ({} if key in _PARTS else {"_partial_": True})
+        is_nested = isinstance(value, Mapping) and all(isinstance(inner, str) for inner in value)
+        # An argument such as {} or {0: 1} is a value itself, which dotted keys could not spell.
+        if is_nested and (value or "." not in key):
+            overrides |= dotted(value, f"{key}.")
+        else:
+            overrides[key] = plain(value)
+    return overrides
 
 
 def plain(value: Any) -> Any:
@@ -57,11 +71,22 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if callable(value) and hasattr(value, "__qualname__"):
+    if _is_named(value):
         return f"{value.__module__}.{value.__qualname__}"
     if hasattr(value, "tolist"):  # NumPy's and pandas' arrays and numbers
         return value.tolist()
-    return list(map(plain, value)) if isinstance(value, list | tuple | range) else value
+    if isinstance(value, Scalar):
+        return value
+    if isinstance(value, Iterable) and not callable(value):
+        return list(map(plain, value))
+    raise InputError(
+        f"a setting cannot be an object, such as this {type(value).__name__}. "
+        "Give its class as `_target_`, with its arguments beside that."
+    )
+
+
+def _is_named(value: Any) -> bool:
+    return callable(value) and hasattr(value, "__qualname__")
 
 
 def _values(key: str, value: str, sweep: bool) -> list[Any]:

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields
-from functools import cache
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from mcd.errors import InputError
-from mcd.planning.compose import Composer
-from mcd.settings import REPLACED_KEYS, DropoutSettings, SearchSettings
+from mcd.planning.compose import Composer, composer_for
+from mcd.planning.keys import DROPOUT_KEYS, METHOD_KEYS, refuse_slips, run_settings
+from mcd.settings import REPLACED_KEYS, SearchSettings
 
-DROPOUT_KEYS = tuple(field.name for field in fields(DropoutSettings))
 # Composing needs a dataset. This one is never read, and has no published settings.
 _ANY_TABLE = {"dataset": "table", "dataset.path": "table", "dataset.target": "y"}
 
@@ -23,17 +22,22 @@ def load_protocol(
 
     Args:
         name: a file of configs/protocol/, or of FOLDER/protocol/, without its ending.
-        overrides: dotted keys and their values.
+        overrides: dotted keys of the method, and their values.
         folders: of the user's own configs.
 
     Example:
         >>> load_protocol("strong", {"model.members": 2})["model"]["members"]
         2
     """
-    composer = Composer(folders=folders) if folders else _packaged()
-    overrides = {**_ANY_TABLE, "protocol": name, **(overrides or {})}
-    own = protocols_own(composer, overrides)
-    return method_config(composer, overrides, composer.values(overrides), own)
+    refuse_slips(overrides := overrides or {})
+    for key in overrides:
+        if key.partition(".")[0] not in METHOD_KEYS:
+            raise InputError(f"{key} is a key of `mcd run` alone, and no setting of the method.")
+    composer = composer_for(folders)
+    overrides = {**_ANY_TABLE, "protocol": name, **overrides}
+    own, values = protocols_own(composer, overrides), composer.values(overrides)
+    run_settings(values)  # which refuses a mistyped key in a user's file
+    return method_config(composer, overrides, values, own)
 
 
 def protocols_own(composer: Composer, overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -89,9 +93,3 @@ def _refuse_idle(
                     f"{key} has no effect on this {part.removeprefix('model.')}. "
                     f"Set its arguments as {part}.NAME=VALUE."
                 )
-
-
-@cache
-def _packaged() -> Composer:
-    """Shared, so that fitting many estimators composes each protocol once."""
-    return Composer()

@@ -15,7 +15,7 @@ from mcd.benchmark.tasks import Report, Task
 from mcd.benchmark.workers import in_workers
 from mcd.datasets.dataset import Dataset
 from mcd.engines import check_device
-from mcd.planning.compose import Composer
+from mcd.planning.compose import composer_for
 from mcd.planning.launch import check_installed, find_launcher, is_remote
 from mcd.planning.plans import make_plan
 
@@ -25,7 +25,7 @@ def run_sweep(runs: Sequence[Mapping[str, Any]], folders: Sequence[Path] = ()) -
     # Standard output is for results, whatever a launcher or a user's module prints.
     with redirect_stdout(sys.stderr):
         check_installed(runs[0])
-        composer = Composer(folders=folders)
+        composer = composer_for(folders)
         plans, settings = zip(*(make_plan(composer, overrides) for overrides in runs), strict=True)
         jobs = settings[0].jobs or cpu_count()
         needs_gpu = any(plan.config.get("device") == "cuda" for plan in plans)
