@@ -110,3 +110,10 @@ def test_samples_follow_the_mixture():
 def test_impossible_predictions_are_refused(means, stds, cause):
     with pytest.raises(InputError, match=cause):
         Mixture(means, stds)
+
+
+@pytest.mark.parametrize("share", [0, 1, 1.5, math.nan, [0.5, 0.9], np.array([0.5]), "0.9"])
+@pytest.mark.parametrize("method", [Mixture.quantile, Mixture.interval])
+def test_a_level_or_probability_is_one_number_inside_the_unit_interval(method, share):
+    with pytest.raises(InputError, match="one number between 0 and 1"):
+        method(Mixture([0.0], 1.0), share)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mcd.benchmark.records import DamagedRecord, read_record, write_record
+from mcd.benchmark.records import FORMAT, DamagedRecord, read_record, write_record
 from mcd.errors import InputError
 
 SAMPLE = Path(__file__).with_name("record-format-1.json")
@@ -17,6 +17,17 @@ def test_format_1_still_reads_and_keeps_its_place(tmp_path):
     path = write_record(record, tmp_path)
     assert path == tmp_path / "line" / "bayesopt-46c623f2f76c" / "split-01.json"
     assert read_record(path) == record
+
+
+def test_format_2_reads_and_is_what_is_written_today(tmp_path):
+    sample = SAMPLE.with_name(f"record-format-{FORMAT}.json")
+    record = read_record(sample)
+    assert (record.training_rows, len(record.run.code)) == (27, 12)
+    assert {trial["activation"] for trial in record.trials} == {"relu", "tanh"}
+    assert [type(record.chosen[key]) for key in ("activation", "width")] == [str, int]
+    path = write_record(record, tmp_path)
+    assert path == tmp_path / "line" / "bayesopt-bb1d28b4529a" / "split-01.json"
+    assert json.loads(path.read_text()) == json.loads(sample.read_text())
 
 
 @pytest.mark.parametrize(

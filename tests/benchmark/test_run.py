@@ -113,3 +113,12 @@ def test_having_nowhere_to_cache_compiled_code_is_one_message(tmp_path):
     assert result.returncode == 1
     assert b"Set NUMBA_CACHE_DIR" in result.stderr
     assert b"Traceback" not in result.stderr
+
+
+def test_the_paper_protocol_gives_the_published_figures_on_boston(mcd, folder):
+    """Table 1 of Gal & Ghahramani (2016), to within its standard errors."""
+    assert mcd("run", "dataset=boston", "protocol=paper", "jobs=1").status == 0
+    records = folder.records()
+    assert len(records) == 20 and records[0].run.comparable
+    assert np.mean([record.scores["rmse"] for record in records]) == pytest.approx(2.97, abs=0.19)
+    assert np.mean([record.scores["ll"] for record in records]) == pytest.approx(-2.46, abs=0.06)
