@@ -1,5 +1,6 @@
 """`mcd.run`, from a notebook, a script and another Hydra program."""
 
+import logging
 import os
 import subprocess
 import sys
@@ -81,11 +82,13 @@ def test_another_hydra_program_can_pass_its_config_and_keeps_its_own_hydra(folde
     assert not GlobalHydra.instance().is_initialized()
 
 
-def test_a_launcher_leaves_another_hydra_programs_config_alone(folder, monkeypatch):
+def test_a_launcher_leaves_another_hydra_programs_config_and_logging_alone(folder, monkeypatch):
     pytest.importorskip("hydra_plugins.hydra_joblib_launcher")
     theirs = OmegaConf.create({"hydra": {"job": {"name": "theirs"}}})
     monkeypatch.setattr(HydraConfig.instance(), "cfg", theirs)
+    handlers = logging.getLogger().handlers.copy()
     run({"hydra/launcher": "parallel"}, method=MEAN, splits=[0], jobs=1)
+    assert logging.getLogger().handlers == handlers
     assert HydraConfig.get().job.name == "theirs"
 
 

@@ -45,12 +45,13 @@ _EXTRAS = {
 # Our own messages are the only ones, and a job leaves nothing behind but records and its log.
 _QUIET = {
     "hydra.hydra_logging.root": None,
-    "hydra.job_logging.root": None,
     "hydra.output_subdir": None,
     "hydra.sweep.subdir": "",
     "hydra.job.name": "mcd",
     "hydra.job.chdir": False,
 }
+# A job composes its config afresh, and one in this process would take over the root logger.
+_KEEP_LOGGING = "hydra.job_logging.root=null"
 
 
 def check_installed(overrides: Mapping[str, Any]) -> None:
@@ -110,7 +111,7 @@ def _launch(
     # A launcher answers only when every job has ended, so we watch the folder meanwhile.
     with _every_second(look):
         try:
-            launcher.launch([[f"+job={number}"] for number in range(len(jobs))], 0)
+            launcher.launch([[f"+job={number}", _KEEP_LOGGING] for number in range(len(jobs))], 0)
         except Exception as error:
             reason = textwrap.shorten(str(error), 300)
         finally:  # a job in this process replaces the config of a caller's own Hydra program
