@@ -35,23 +35,47 @@ def test_a_saved_model_predicts_exactly_the_same(fitted, model_path, table_of, p
     pd.testing.assert_frame_equal(before, after, check_exact=True)
 
 
-def test_a_kept_model_of_format_1_predicts_as_it_did(predict):
-    """Never regenerate these two files. The model has a log target and every kind of column.
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_kept_model_predicts_as_it_did(predict, version):
+    """Never regenerate these files. Each model has every kind of column that its version knew.
 
-    It takes so many passes that other masks, on another processor, stay within the tolerance.
+    They take so many passes that other masks, on another processor, stay within the tolerance.
     """
-    kept = pd.read_csv(HERE / "model-format-1.csv", keep_default_na=False)
-    rows = predict(kept.loc[:, :"hour"], model=HERE / "model-format-1.mcd").rows
+    kept = pd.read_csv(HERE / f"model-format-{version}.csv", keep_default_na=False)
+    inputs = kept.loc[:, :"mean"].iloc[:, :-1]
+    rows = predict(inputs, model=HERE / f"model-format-{version}.mcd").rows
     assert list(rows["outside"]) == list(kept["outside"])
     for name in ["mean", "lower", "upper", "std", "model_std", "noise_std"]:
         assert ((rows[name] - kept[name]).abs() < 0.03 * kept["std"]).all(), name
 
 
+def test_a_model_of_version_1_reads_zoned_times_in_utc_and_warns(predict):
+    row = pd.read_csv(HERE / "model-format-1.csv").loc[:0, :"hour"]
+    plain, zoned = (
+        predict(row.assign(day=day), model=HERE / "model-format-1.mcd")
+        for day in ("2024-02-01 03:00", "2024-02-01 12:00+09:00")
+    )
+    assert zoned.rows["mean"][0] == plain.rows["mean"][0]
+    assert "too old to know" in zoned.err
+    assert "zone" not in plain.err
+
+
+def test_a_model_that_learnt_plain_numbers_reads_a_stored_duration_as_its_count(
+    mcd, model_path, predict, piles
+):
+    """Version 1 took Parquet's durations for their counts, which is right if the unit is kept."""
+    counts = piles[:5].assign(depth=[2, 3, 4, 5, 6])
+    counts.assign(depth=counts["depth"].astype("timedelta64[ms]")).to_parquet("new.parquet")
+    result = mcd("predict", model_path, "new.parquet")
+    assert list(pd.read_csv(io.StringIO(result.out))["mean"]) == list(predict(counts).rows["mean"])
+    assert "'depth' is written with ms here" in result.err
+
+
 def test_a_newer_model_says_so(model_path, predict, piles):
-    rewrite(model_path, "mcd-model.json", lambda _: json.dumps({"version": 2}))
+    rewrite(model_path, "mcd-model.json", lambda _: json.dumps({"version": 3}))
     result = predict(piles)
     assert result.status == 2
-    assert "version 2 model from a newer mcd" in result.err
+    assert "version 3 model from a newer mcd" in result.err
 
 
 def test_a_cut_or_altered_file_is_refused(model_path):

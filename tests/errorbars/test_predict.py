@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import zipfile
 from pathlib import Path
 
@@ -147,3 +148,113 @@ def test_the_input_is_not_overwritten_under_another_name(predict, piles):
     Path("new.csv").touch()
     Path("alias.csv").hardlink_to("new.csv")
     assert "would overwrite" in predict(piles, "--out", "alias.csv").err
+
+
+@pytest.fixture
+def fit(mcd):
+    """Fits a frame's `load` quickly, and gives the model's path."""
+
+    def fit(frame, *options):
+        frame.to_csv("training.csv", index=False)
+        result = mcd("fit", "training.csv", "--target=load", "--out=own.mcd", "--quick", *options)
+        assert result.status == 0, result.err
+        return "own.mcd"
+
+    return fit
+
+
+def hourly(zone):
+    when = pd.date_range("2024-03-07", periods=144, freq="h", tz=zone)
+    return pd.DataFrame({"when": when, "load": 50 + 10 * np.sin(when.hour * np.pi / 12)})
+
+
+@pytest.mark.parametrize(
+    ("trained", "new", "warning"),
+    [("Asia/Tokyo", None, "read at +09:00"), (None, "Asia/Tokyo", "The zone is ignored")],
+)
+def test_times_are_read_on_the_training_files_clock(fit, predict, trained, new, warning):
+    model = fit(hourly(trained))
+    alike, unlike = (predict(hourly(zone), model=model) for zone in (trained, new))
+    np.testing.assert_allclose(unlike.rows[ANSWERS], alike.rows[ANSWERS], rtol=1e-6)
+    assert warning in unlike.err
+    assert "zone" not in alike.err
+
+
+def test_a_model_that_saw_summer_time_begin_needs_a_zone_but_takes_any(fit, predict):
+    frame = hourly("America/New_York")
+    model = fit(frame)
+    in_utc = frame.assign(when=frame["when"].dt.tz_convert("UTC"))
+    expected = predict(frame, model=model).rows[ANSWERS]
+    np.testing.assert_array_equal(predict(in_utc, model=model).rows[ANSWERS], expected)
+    assert "several (-05:00, -04:00)" in predict(hourly(None), model=model).err
+
+
+def test_a_duration_gives_one_answer_however_it_is_stored(fit, mcd, predict, piles):
+    frame = piles[["load"]].assign(cure=pd.to_timedelta((400 * piles["depth"]).round(), "min"))
+    model = fit(frame)
+    expected = predict(frame, model=model).rows[ANSWERS]
+    for unit in ("s", "ns"):
+        frame.assign(cure=frame["cure"].dt.as_unit(unit)).to_parquet("new.parquet")
+        rows = pd.read_csv(io.StringIO(mcd("predict", model, "new.parquet").out))
+        np.testing.assert_array_equal(rows[ANSWERS], expected)
+    flag = predict(pd.DataFrame({"cure": ["100:00:00"]}), model=model).rows["outside"][0]
+    assert re.fullmatch(r"cure above 59:\d\d:00", flag)
+
+
+def test_codes_match_after_a_spreadsheet_has_respelt_them(fit, predict, piles):
+    sandy, deep = piles["soil"] == "sand", piles["depth"] > 5
+    sites = ["012", "045", "1.50", "07", "007"] * 60
+    frame = piles[["load"]].assign(coated=sandy, deep=deep.astype(int), site=sites)
+    model = fit(frame, "--category=site")
+    respelt = frame.assign(coated=sandy.astype(int), deep=deep, site=frame["site"].astype(float))
+    expected, result = (predict(one, model=model) for one in (frame, respelt))
+    ambiguous = respelt["site"] == 7
+    pd.testing.assert_frame_equal(
+        result.rows[ANSWERS][~ambiguous], expected.rows[ANSWERS][~ambiguous]
+    )
+    assert list(result.rows["outside"] == "site is a new category") == list(ambiguous)
+    assert "'12' for '012'" in result.err
+    assert list(result.rows["deep"].astype(str)) == list(deep.astype(str))
+
+
+def test_blocks_under_a_header_of_two_rows_may_swap(fit, predict, piles):
+    rng = np.random.default_rng(0)
+    names = pd.MultiIndex.from_product([["inlet", "outlet"], ["temp", "flow"]])
+    frame = pd.DataFrame(rng.uniform(size=(300, 4)), columns=names).assign(load=piles["load"])
+    model = fit(frame)
+    expected = predict(frame, model=model).rows[ANSWERS]
+    swapped = frame[["outlet", "inlet"]]
+    np.testing.assert_array_equal(predict(swapped, model=model).rows[ANSWERS], expected)
+
+
+def test_a_nameless_column_is_refused_once_named_ones_have_moved_past_it(fit, predict, piles):
+    frame = piles.assign(other=piles["depth"][::-1].to_numpy())[["soil", "other", "depth", "load"]]
+    frame = frame.rename(columns={"other": ""})
+    model = fit(frame)
+    assert predict(frame[["soil", "", "load", "depth"]], model=model).status == 0
+    assert "column 2 had no name" in predict(frame[["depth", "", "soil"]], model=model).err
+
+
+def test_a_header_that_was_taken_for_a_title_does_not_leave_columns_to_their_order(mcd, model_path):
+    Path("new.txt").write_text("day (local) soil depth\n2024-03-14 clay 5\n")
+    assert "line 1 of new.txt holds column names" in mcd("predict", model_path, "new.txt").err
+
+
+def test_names_in_one_of_several_comments_match_columns(mcd, model_path, predict, piles):
+    Path("new.txt").write_text("# day soil depth\n# do not edit\n2024-03-14 clay 5\n")
+    rows = pd.read_csv(io.StringIO(mcd("predict", model_path, "new.txt").out))
+    expected = predict(pd.DataFrame({"depth": [5], "soil": "clay", "day": "2024-03-14"})).rows
+    assert rows["mean"][0] == expected["mean"][0]
+
+
+def test_the_bad_cells_of_every_column_are_named_at_once(predict, piles):
+    frame = piles[:9].astype(str)
+    frame.loc[2, "depth"], frame.loc[4, "day"] = "deep", "soon"
+    err = predict(frame).err
+    assert "'deep' (line 4" in err
+    assert "'soon' (line 6" in err
+
+
+def test_a_workbook_keeps_a_footnote_mark(predict, piles):
+    predict(piles[:3].assign(depth=["2", "3*", "4"]), "--out", "out.xlsx")
+    assert pd.read_excel("out.xlsx", engine="calamine")["depth"][1] == "3*"

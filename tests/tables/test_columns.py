@@ -1,5 +1,7 @@
 """What becomes of each column, and the warnings about it."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,8 +79,8 @@ def test_a_row_with_no_target_is_left_out_and_never_filled(frame, examples_of):
         ({"y": np.arange(ROWS) * 1e-200}, {}, "'y' varies by less than 1e-100"),
         ({"x": np.arange(ROWS) * 1e-200}, {}, "'x' varies by less than 1e-100"),
         ({"y": "high"}, {}, "not a number"),
-        ({"x": [*range(59), "n.d."]}, {}, r"'n\.d\.' \(line 61 .*--missing.*--drop"),
-        ({"x": [*(f"{at} kg" for at in range(59)), "lost"]}, {}, "'lost' .*--category"),
+        ({"x": [*range(59), "n.d."]}, {}, r"'n\.d\.' \(line 61 .*--missing n\.d\.\n--drop"),
+        ({"x": [*(f"{at} kg" for at in range(59)), "lost"]}, {}, r"'lost' .*\n.*--category"),
         ({}, {"drop": ("x",)}, "no column left"),
         ({}, {"drop": ("y",)}, "both --target and --drop"),
     ],
@@ -153,3 +155,92 @@ def test_a_spreadsheets_day_numbers_draw_a_warning(frame, examples_of):
     (warning,) = suspicions(examples_of(frame))
     assert warning.endswith("give --date poured")
     assert examples_of(frame, date=("poured",)).inputs["poured"].iloc[0] == 45_000 - 25_569
+
+
+@pytest.mark.parametrize("name", ["", "Unnamed: 0.1", "...1"])
+def test_a_saved_index_is_set_aside_in_any_order_and_with_any_gaps(frame, examples_of, name):
+    frame.insert(0, name, 3 * frame["y"].rank().astype(int) + 7)
+    assert list(examples_of(frame).inputs) == ["x"]
+    assert len(examples_of(frame, number=("1",)).columns) == 2
+
+
+def test_a_nameless_first_column_with_repeats_is_kept_with_advice(frame, examples_of):
+    frame.insert(0, "", np.arange(ROWS) % 30)
+    assert examples_of(frame).fates["column 1"].endswith("give --drop 1")
+
+
+@pytest.mark.parametrize(
+    ("cells", "fate"),
+    [
+        ([f"{at % 12} {'Flat' if at % 5 else 'Room'}" for at in range(ROWS)], "category"),
+        ([f"{at % 14}{'B' if at % 5 == 0 else 'A'}" for at in range(ROWS)], "category"),
+        (["3*", "4*", "5*"] * 20, "category"),
+        (["0"] * 55 + ["2 mm"] * 5, "number in mm"),
+        (pd.period_range("2010-01", periods=ROWS, freq="M").strftime("%b-%y"), "date"),
+        (pd.period_range("2010-01", periods=ROWS, freq="Q").astype(str), "date"),
+        (pd.date_range("2010-01-01", periods=ROWS).strftime("%b-%d"), "set aside"),
+        ([f"2010-01-01 14:{at:02}:00 EDT" for at in range(ROWS)], "date, with a time zone"),
+        ([f"{at % 24}:30:00" for at in range(ROWS)], "time of day"),
+        ([f"{at % 24}:30:00" for at in range(ROWS - 1)] + ["26:30:00"], "duration"),
+        ([f"{at} {'h' if at % 4 else 'min'}" for at in range(ROWS)], "duration"),
+        ([f"{2 * at} h" for at in range(ROWS)], "number in h"),
+    ],
+    ids=range(12),
+)
+def test_the_kind_of_a_column_that_could_be_taken_for_another(frame, examples_of, cells, fate):
+    assert examples_of(frame.assign(v=cells)).fates["v"].startswith(fate)
+
+
+def test_mixed_units_are_refused_and_not_taken_for_labels(frame, examples_of):
+    frame["v"] = [f"{at + 1} {'kg' if at % 5 else 'g'}" for at in range(ROWS)]
+    with pytest.raises(InputError, match=r"'1 g' .* is not a number in kg"):
+        examples_of(frame)
+
+
+def test_clock_times_are_durations_as_the_target_or_when_asked(frame, examples_of):
+    clock = [f"0:{at:02}:30" for at in range(ROWS)]
+    examples = examples_of(frame.assign(y=clock, v=clock), number=("v",))
+    assert examples.fates["y"] == "the target, in seconds"
+    assert list(examples.y) == list(examples.inputs["v"]) == list(range(30, 3600, 60))
+
+
+def test_one_refusal_names_the_bad_cells_of_every_column(frame, examples_of):
+    frame = frame.assign(z=frame["x"]).astype(str)
+    frame.loc[[1, 2], "x"], frame.loc[3, "y"], frame.loc[4, "z"] = ["broken", "lost"], "n.d.", "wet"
+    with pytest.raises(
+        InputError, match=r"(?s)3 columns .*'broken'.*'lost' on line 4.*'n.d.'.*'wet'"
+    ):
+        examples_of(frame)
+
+
+@pytest.mark.parametrize("cell", ["-x-", "<=5", "no reading", "-9.999e+30", "-99.999", "it's"])
+def test_advice_about_gaps_works_when_typed(frame, mcd, cell):
+    frame = (
+        frame.assign(z=frame["x"] ** 2).round(2).astype(str).map(lambda one: one.replace(".", ","))
+    )
+    frame.loc[:2, ["x", "z"]] = cell.replace("9.", "9,")
+    frame.to_csv("gaps.csv", sep=";", index=False)
+    command = ["fit", "gaps.csv", "--target", "y", "--out", "gaps.mcd", "--level", "0.999"]
+    advice = [line.rpartition("give ")[2] for line in mcd(*command).err.splitlines()]
+    flags = shlex.split(" ".join(one for one in advice if one.startswith("--missing")))
+    assert mcd(*command, *flags).out.count("number; missing in 3 rows") == 2
+
+
+@pytest.mark.parametrize(
+    "far",
+    [
+        ["9999-12-31"] * 4,
+        ["1900-01-01"],
+        ["1970-01-01"],
+        ["2911-05-01"],
+        ["0001-01-01", "9999-12-31"],
+    ],
+)
+def test_a_date_far_from_the_rest_draws_a_warning(frame, examples_of, far):
+    frame["due"] = pd.date_range("1990-01-01", periods=ROWS, freq="2QS").astype(str)
+    assert suspicions(examples_of(frame)) == []
+    frame.loc[5 : 4 + len(far), "due"] = far
+    (warning,) = suspicions(examples_of(frame))
+    assert warning.startswith(f"'{far[0]}' (line 7) stands far")
+    declared = examples_of(frame, missing=tuple(warning.partition("give ")[2].split()[1::2]))
+    assert declared.inputs["due"].isna().sum() == len(far)

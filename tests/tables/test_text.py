@@ -67,6 +67,23 @@ def test_rows_of_digits_do_not_hide_the_encoding_of_the_header(read, encoding, n
     assert read(f"{name};load\n{rows}".encode(encoding)).names == [name, "load"]
 
 
+def test_a_file_that_is_not_unicode_draws_a_warning_that_names_the_option(
+    read, caplog, monkeypatch
+):
+    text = "site;load\nсевер;1\n"
+    for unicode in (text.encode(), text.encode("utf-16"), PLAIN):
+        read(unicode)
+    assert not caplog.text
+    read(text.encode("cp1251"))
+    assert "is not Unicode" in caplog.text
+    assert "--encoding cp1251" in caplog.text
+
+    caplog.clear()
+    monkeypatch.setattr(sources, "chardet", None)
+    assert list(read(text.encode("cp1251"), encoding="cp1251").labels("site")) == ["север"]
+    assert not caplog.text
+
+
 def test_a_name_lost_to_the_wrong_encoding_points_to_the_option(read):
     with pytest.raises(InputError, match="give --encoding"):
         read("Größe,b\n1,2\n".encode("cp1252"), encoding="cp850").find("Größe")

@@ -9,6 +9,7 @@ import pytest
 from xlsxwriter import Workbook
 
 from mcd.errors import InputError
+from mcd.tables.columns import guess_kind
 
 
 def workbook(**sheets):
@@ -91,3 +92,37 @@ def test_damaged_and_empty_files_are_refused(read):
     ]:
         with pytest.raises(InputError, match=message):
             read(contents)
+
+
+def test_merged_cells_make_a_header_of_two_rows(read):
+    file = io.BytesIO()
+    with Workbook(file) as book:
+        sheet = book.add_worksheet()
+        for cells, name in {"A1:B1": "inlet", "C1:D1": "outlet", "E1:E2": "loss"}.items():
+            sheet.merge_range(cells, name)
+        sheet.write_row("A2", ["temp", "flow"] * 2)
+        sheet.write_row("A3", [1, 2, 3, 4, 5])
+    table = read(file.getvalue())
+    assert table.names == ["inlet temp", "inlet flow", "outlet temp", "outlet flow", "loss"]
+    assert list(table.numbers("outlet temp")) == [3]
+
+
+@pytest.mark.parametrize(
+    ("spelling", "hours"), [("[h]:mm", [12, 1.5]), ("[h]:mm", [12, 26.5]), ("h:mm", [12, 24, 26.5])]
+)
+def test_a_workbooks_durations_are_seconds(read, spelling, hours):
+    file = io.BytesIO()
+    with Workbook(file) as book:
+        cells = ["cure", *(one / 24 for one in hours)]
+        book.add_worksheet().write_column("A1", cells, book.add_format({"num_format": spelling}))
+    table = read(file.getvalue())
+    assert guess_kind(table, "cure") == "duration"
+    assert list(table.durations("cure")) == [3600 * one for one in hours]
+
+
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_parquets_durations_are_seconds_whatever_they_were_stored_in(read, unit):
+    cure = pd.to_timedelta(["26:30:00", None, "-0:00:01"]).as_unit(unit)
+    table = read(pd.DataFrame({"cure": cure}).to_parquet())
+    assert guess_kind(table, "cure") == "duration"
+    np.testing.assert_array_equal(table.durations("cure"), [95_400, np.nan, -1])

@@ -17,7 +17,7 @@ from mcd.files import atomic_writer
 from mcd.methods.fitted import FittedDropout
 from mcd.schema import parse
 
-VERSION = 1
+VERSION = 2  # Version 1 lacks durations and `utc_offsets`, and is still read.
 _MANIFEST = "mcd-model.json"
 _NETWORK = "network/"
 _MAX_BYTES = 500_000_000
@@ -48,7 +48,7 @@ def load_model(path: Path) -> TableModel:
             ) from None
     raise InputError(
         f"{path} is a version {manifest['version']} model from a newer mcd, and this one reads "
-        f"version {VERSION}. Upgrade mc-dropout, or fit the model again."
+        f"up to version {VERSION}. Upgrade mc-dropout, or fit the model again."
     )
 
 

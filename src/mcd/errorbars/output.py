@@ -80,7 +80,8 @@ def _typed(table: Table, name: str) -> pd.Series:
     if filled.empty or filled.str.fullmatch(r"0\d+|\+\d+|\d{16,}").any():
         return cells
     numbers = table.try_numbers(filled)
-    if numbers.unit or np.isnan(numbers.values).any() or numbers.ambiguous.str.contains(",").any():
+    unread = np.isnan(numbers.values).any() or numbers.ambiguous.str.contains(",").any()
+    if numbers.unit or numbers.marked or unread:
         return cells
     typed = cells.astype(object)
     typed[filled.index] = numbers.values

@@ -1,29 +1,33 @@
 """Warnings about a table that loads well and would still mislead."""
 
 import re
-import shlex
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from mcd.tables.advice import option
 from mcd.tables.examples import Examples
 
 _COPY_CORRELATION = 0.97
 _DETERMINED_ERROR = 1e-3  # as a share of the target's deviation
 _TOTAL_ROUNDING = 1e-3
 _SAMPLE_ROWS = 20_000
+_DATES_LISTED = 5
 _SERIAL_DATES = (36_526, 51_136)  # the years 2000 to 2040
 
 
 def suspicions(examples: Examples) -> list[str]:
-    names = [column.name for column in examples.columns if column.kind == "number"]
+    """Warnings about totals, placeholders and leaks, each ending in its remedy."""
+    numbers = [column.name for column in examples.columns if column.kind == "number"]
+    names = numbers + [column.name for column in examples.columns if column.kind == "duration"]
     y = pd.Series(examples.y, examples.inputs.index)
     every = slice(None, None, 1 + len(y) // _SAMPLE_ROWS)
     columns = {examples.target.name: y} | {name: examples.inputs[name] for name in names}
     sample = examples.inputs.iloc[every][names]
     leaks = _leaks(sample, y.iloc[every])
-    return [*_totals(y), *_stand_ins(columns), *_serial_dates(sample), *leaks]
+    placeholders = [*_stand_ins(columns), *_far_dates(examples.far_dates)]
+    return [*_totals(y), *placeholders, *_serial_dates(sample[numbers]), *leaks]
 
 
 def _totals(y: pd.Series) -> Iterator[str]:
@@ -43,7 +47,7 @@ def _serial_dates(inputs: pd.DataFrame) -> Iterator[str]:
         if _SERIAL_DATES[0] <= values.min() <= values.max() <= _SERIAL_DATES[1]:
             yield (
                 f"'{name}' is read as numbers, but a spreadsheet writes dates like these. "
-                f"If they are dates, give --date {shlex.quote(name)}"
+                f"If they are dates, give {option('--date', name)}"
             )
 
 
@@ -63,11 +67,25 @@ def _stand_ins(columns: dict[str, pd.Series]) -> Iterator[str]:
                 found.setdefault(value, {})[name] = counts[end]
     for value, counted in found.items():
         (name, count), *others = counted.items()
-        declaration = shlex.quote(f"{value:.10g}" if others else f"{name}={value:.10g}")
+        # Beside decimal commas 9.999 would be 9999, which 9.9990 cannot be.
+        exact = re.sub(r"(\.\d{3})(?!\d)", r"\g<1>0", repr(value).removesuffix(".0"))
+        declaration = option("--missing", exact if others else f"{name}={exact}")
         yield (
             f"{value:.10g} stands apart from all other values, yet fills {count:,} rows of '{name}'"
             + (f" and some of {len(others)} more columns" if others else "")
-            + f". If it means 'missing', give --missing {declaration}"
+            + f". If it means 'missing', give {declaration}"
+        )
+
+
+def _far_dates(far_dates: dict[str, pd.Series]) -> Iterator[str]:
+    for name, cells in far_dates.items():
+        spellings = cells.unique()[:_DATES_LISTED]
+        flags = " ".join(option("--missing", f"{name}={cell}") for cell in spellings)
+        others = f", as do {len(cells) - 1:,} more" if len(cells) > 1 else ""
+        yield (
+            f"'{cells.iloc[0]}' (line {cells.index[0]}) stands far from the other dates in "
+            f"'{name}'{others}, which hides any trend. Correct a mistyped year or, if it means "
+            f"'missing', give {flags}"
         )
 
 
@@ -92,5 +110,5 @@ def _leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
 
 
 def _advice(names: list[str]) -> str:
-    drops = " ".join(f"--drop {shlex.quote(name)}" for name in names)
+    drops = " ".join(option("--drop", name) for name in names)
     return f"If that will not be known when you predict, it is a leak: give {drops}"

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,22 @@ import pandas as pd
 from mcd.errors import InputError
 from mcd.predictive import Array
 from mcd.schema import checked
-from mcd.tables.dates import parse_dates, parse_times
+from mcd.tables.advice import option
+from mcd.tables.dates import MONTH_AND_SHORT_YEAR, parse_dates, parse_times
+from mcd.tables.durations import parse_durations
+from mcd.tables.numbers import Numbers
 from mcd.tables.options import DateOrder
-from mcd.tables.spelling import fold
+from mcd.tables.spelling import fold, is_unit
 from mcd.tables.table import Table, UnreadCellError
 
-Kind = Literal["number", "date", "time", "category"]
+Kind = Literal["number", "date", "time", "duration", "category"]
 
 MAX_CATEGORIES = 1000
 _FEW_LABELS = 10
 _SAMPLE_CELLS = 2000
-_ID_NAME = re.compile(r"(^|[ _.-])(id|idx|index|key)$|#$|^(no\.?|nr\.?|row|unnamed: 0)$")
+_ID_NAME = re.compile(
+    r"(^|[ _.-])(id|idx|index|key)$|#$|^(no\.?|nr\.?|row|unnamed: 0(\.\d+)*|\.\.\.1|level_0)$"
+)
 _CAMEL_ID = re.compile(r"[a-z]I[Dd]$")
 _DATE_NAME = re.compile(r"(^|[ _.-])(date|datum|fecha)($|[ _.-])")
 
@@ -34,59 +39,111 @@ class Column:
     unit: str = ""
     date_order: DateOrder | None = None
     missing: tuple[str, ...] = ()
+    # The minutes by which its times were ahead of UTC: empty if they had no zone, and None if
+    # that is not known, as in a model of version 1.
+    utc_offsets: tuple[int, ...] | None = None
 
     def read(self, table: Table, name: str) -> tuple["Column", pd.Series]:
         """The table's column `name`, as floats or labels, and how it was spelled there."""
-        unit, order = "", None
+        unit, order, offsets = "", None, None
         values: Array | pd.Series
         try:
             match self.kind:
                 case "number":
                     values, unit = table.numbers_and_unit(name)
                 case "date":
-                    values, order = table.dates(name, self.date_order)
+                    values, order, offsets = table.dates(name, self.date_order, self.utc_offsets)
                 case "time":
                     values = table.times(name)
+                case "duration":
+                    values = table.durations(name)
                 case "category":
                     values = table.labels(name).astype("category")
         except UnreadCellError as error:
+            # Without its column's name, a value's own "=" would be taken for the divider.
+            values_given = (f"{name}={one}" if "=" in one else one for one in error.values)
+            flags = " ".join(option("--missing", value) for value in values_given)
             raise InputError(
-                f"{error} Correct it or, if it stands for a gap, declare it with --missing."
+                f"{error} Correct it or, if it stands for a gap, give {flags}"
             ) from None
         if unit and self.unit and fold(unit) != fold(self.unit):
             raise InputError(f"'{name}' is in {unit} here, but the model learnt it in {self.unit}.")
         spelled = replace(
-            self, unit=unit, date_order=order, missing=(*table.declared_missing(name),)
+            self,
+            unit=unit,
+            date_order=order,
+            missing=(*table.declared_missing(name),),
+            utc_offsets=offsets,
         )
         return spelled, pd.Series(values, table.cells.index)
 
 
 def guess_kind(table: Table, name: str) -> Kind:
     """What most cells are. Reading the column then refuses those that are not."""
-    cells = table.filled(name)
-    cells = cells.iloc[:: max(1, len(cells) // _SAMPLE_CELLS)]
+    if name in table.stored_durations:
+        return "duration"
+    filled = table.filled(name)
+    cells = _sample(filled)
     if cells.empty:
         return "number"
-
-    def mostly(values: Array) -> bool:
-        return bool(np.isfinite(values).mean() > 0.5)
-
     numbers = table.try_numbers(cells)
-    if numbers.unit and np.isnan(numbers.values).any() and cells.nunique() <= _FEW_LABELS:
-        return "category"  # such as 2WD, 4WD and AWD
+    if _are_labels(cells, numbers):
+        return "category"
+    numeric = _share(numbers.values)
     # Only its name tells a column of 45296 or 20240105 from ordinary numbers.
-    numeric = mostly(numbers.values)
-    if numeric and not _DATE_NAME.search(fold(name)):
-        return "number"
-    if mostly(parse_dates(cells, "day-first")) or mostly(parse_dates(cells, "month-first")):
+    if (numeric <= 0.5 or _DATE_NAME.search(fold(name))) and _are_dates(cells):
         return "date"
-    if numeric:
+    if numeric == 1:
         return "number"
-    return "time" if mostly(parse_times(cells)) else "category"
+    if _share(parse_times(cells)) > 0.5:
+        # Any one cell of 24 hours or more shows that they are not times of day.
+        beyond_a_day = filled.str.match(r"-|\d+ days?|0*(?:2[4-9]|[3-9]\d|[1-9]\d\d+):")
+        return "duration" if _share(parse_durations(filled[beyond_a_day])) else "time"
+    if _share(parse_durations(cells)) > max(numeric, 0.5):
+        return "duration"
+    return "number" if numeric > 0.5 else "category"
 
 
-def names_rows(column: Column, values: pd.Series) -> str | None:
-    """Why a column identifies rows rather than describes them, if it does."""
+def quantity_kind(table: Table, name: str) -> Kind:
+    """How to read a column that must be a quantity: the target, or one given to `--number`."""
+    cells = _sample(table.filled(name))
+    plain = _share(table.try_numbers(cells).values)
+    timed = plain < 1 and _share(parse_durations(cells)) > max(plain, 0.5)
+    return "duration" if timed or name in table.stored_durations else "number"
+
+
+def _sample(cells: pd.Series) -> pd.Series:
+    return cells.iloc[:: max(1, len(cells) // _SAMPLE_CELLS)]
+
+
+def _share(values: Array) -> float:
+    """The share of cells that could be read."""
+    return float(np.isfinite(values).mean()) if len(values) else 0.0
+
+
+def _are_labels(cells: pd.Series, numbers: Numbers) -> bool:
+    """Whether cells that look like numbers with a unit or a mark only begin with a digit."""
+    unread = cells[np.isnan(numbers.values)]
+    if cells.nunique() <= _FEW_LABELS:  # such as 2WD, 4WD and AWD, or hotels of 3* and 4*
+        return bool(numbers.unit and len(unread)) or len(numbers.marked) > len(cells) / 2
+    # 1 Flat and 3 Room are labels, whereas 2 kg and 300 g are a mistake.
+    endings = unread.str.extract(r"^\d+ ?([^\W\d_].*)$", expand=False).dropna()
+    whole = not (numbers.values % 1 > 0).any()
+    return bool(numbers.unit) and whole and sum(not is_unit(one) for one in endings) > 1
+
+
+def _are_dates(cells: pd.Series) -> bool:
+    years = cells.str.lower().str.extract(f"^{MONTH_AND_SHORT_YEAR}$")[1].astype(float)
+    if years.min() >= 1 and 28 <= years.max() <= 31:
+        return False  # Jan-01 to Jan-31 are more likely days with no year.
+    return any(_share(parse_dates(cells, order).days) > 0.5 for order in get_args(DateOrder))
+
+
+def names_rows(column: Column, values: pd.Series, saved_index: bool) -> str | None:
+    """Why a column identifies rows rather than describes them, if it does.
+
+    `saved_index` says that it stands first and has no name, as the index that pandas saves does.
+    """
     if column.kind == "category":
         labels = values[values != ""]
         distinct = labels.nunique()
@@ -96,6 +153,6 @@ def names_rows(column: Column, values: pd.Series) -> str | None:
     elif column.kind == "number" and (values % 1 == 0).all():
         counts_rows = values.min() in (0, 1) and values.max() - values.min() == len(values) - 1
         named = _ID_NAME.search(fold(column.name)) or _CAMEL_ID.search(column.name)
-        if (counts_rows or named) and values.is_unique:
+        if (counts_rows or named or saved_index) and values.is_unique:
             return "a row number or id"
     return None

@@ -12,6 +12,7 @@ from mcd.predictive import Array
 from mcd.schema import checked
 from mcd.tables.columns import Column
 from mcd.tables.dates import show_date
+from mcd.tables.durations import show_duration
 
 MAX_FEATURE_CELLS = 60_000_000
 ENCODED_LABELS = 50  # Rarer labels than a column's commonest 50 count as one.
@@ -77,6 +78,10 @@ class Encoding:
     def _show(self, value: float) -> str:
         if self.column.kind == "number":
             return f"{value:.10g}"
+        if self.column.kind == "duration":
+            return show_duration(value)
+        if self.column.utc_offsets:
+            return f"{show_date(value)} UTC"
         return show_date(value).removeprefix("1970-01-01 ").replace("1970-01-01", "00:00")
 
 

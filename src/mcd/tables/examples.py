@@ -8,7 +8,9 @@ import pandas as pd
 
 from mcd.errors import InputError
 from mcd.predictive import Array
-from mcd.tables.columns import Column, Kind, guess_kind, names_rows
+from mcd.tables.advice import Faults
+from mcd.tables.columns import Column, Kind, guess_kind, names_rows, quantity_kind
+from mcd.tables.dates import outlying_dates
 from mcd.tables.encoder import ENCODED_LABELS
 from mcd.tables.options import ColumnOptions
 from mcd.tables.spelling import fold
@@ -24,6 +26,7 @@ class Examples:
     columns: tuple[Column, ...]
     inputs: pd.DataFrame  # floats and labels under the columns' names, indexed by line
     fates: dict[str, str]  # what became of each of the table's columns
+    far_dates: dict[str, pd.Series]  # by column, the cells that lie far from its other dates
 
     def account(self, table: Table) -> str:
         """How the file was read, and what became of each column."""
@@ -38,9 +41,37 @@ class Examples:
 
 
 def make_examples(table: Table, options: ColumnOptions, group: str | None = None) -> Examples:
-    """Rows with no target are left out. A `group` column is an input only if it is given a kind."""
+    """Reads the target, and every other column that can serve as an input.
+
+    Args:
+        table: the file as it was read. Rows with no target are left out.
+        options: the target, and the columns whose kind is not to be guessed.
+        group: a column that names groups. It is an input only if `options` gives it a kind.
+
+    Example:
+        >>> make_examples(read_table(Path("piles.csv")), ColumnOptions(target="load")).fates
+        {'depth': 'number', 'soil': 'category with 2 values', 'load': 'the target'}
+    """
+    wishes = _wishes(table, options)
+    fates = dict.fromkeys(table.names, "")
+    faults = Faults()
+    parsed = {}
+    for name in table.names:
+        wish = wishes.get(name)
+        if wish == "drop" or (name == group and not wish):
+            fates[name] = f"set aside: {'as asked' if wish else 'it names the groups'}"
+        elif not wish and _holds_notes(table, name):
+            fates[name] = "set aside: unnamed and mostly empty (--number or --category keeps it)"
+        else:
+            with faults.gather():
+                parsed[name] = Column(name=name, kind=_kind(table, name, wish)).read(table, name)
     name = table.find(options.target)
-    target, y = Column(name=name, kind="number").read(table, name)
+    only_target = name not in parsed and len(faults.messages) == 1
+    faults.refuse(
+        "" if only_target else "--drop sets an input aside, and --category makes labels of it."
+    )
+
+    target, y = parsed.pop(name)
     known = y.notna().to_numpy()
     if y.nunique() < 2:
         raise InputError(
@@ -48,37 +79,32 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
             "so there is nothing to learn."
         )
     _refuse_faint(name, y)
-    wishes = _wishes(table, options)
-    fates = dict.fromkeys(table.names, "")
-    fates[name] = "the target" + _gaps(y, "left out")
-    read = {}
-    for name in table.names:
-        wish = wishes.get(name)
-        if name == target.name:
-            continue
-        if wish == "drop" or (name == group and not wish):
-            fates[name] = f"set aside: {'as asked' if wish else 'it names the groups'}"
-            continue
-        if not wish and _holds_notes(table, name):
-            fates[name] = "set aside: unnamed and mostly empty (--number or --category keeps it)"
-            continue
-        column, values = _read(table, name, wish)
+    fates[name] = "the target" + ", in seconds" * (target.kind == "duration") + _gaps(y, "left out")
+    read, far_dates = {}, {}
+    for name in list(parsed):
+        column, values = parsed.pop(name)  # so that only one column is ever held twice
+        guessed = name not in wishes and len(table.names) > 2
+        saved_index = name == table.names[0] and table.is_nameless(name)
         if (distinct := values[known].nunique(dropna=False)) < 2:
             fates[name] = "set aside: empty" if values.isna().all() else "set aside: never varies"
-        elif not wish and len(table.names) > 2 and (reason := names_rows(column, values)):
+        elif guessed and (reason := names_rows(column, values, saved_index)):
             override = "--number" if column.kind == "number" else "--category"
             fates[name] = f"set aside: {reason} ({override} keeps it)"
         else:
-            read[column] = values[known]
-            _refuse_faint(name, read[column])
-            fates[name] = _describe(column, read[column], distinct)
+            read[column] = values = values[known]
+            _refuse_faint(name, values)
+            fates[name] = _describe(column, values, distinct)
+            if guessed and saved_index and column.kind == "number" and (values % 1 == 0).all():
+                fates[name] += "; if it only numbers the rows, give --drop 1"
+            if column.kind == "date" and (far := outlying_dates(values)).any():
+                far_dates[name] = table.cells[name].loc[far.index[far]].str.strip()
     if not read:
         reasons = "".join(f" '{name}' is {fate}." for name, fate in list(fates.items())[:10])
         raise InputError(f"{table.path} has no column left to predict from.{reasons}")
     # In order of name, so that a file's order of columns cannot change the model.
     columns = tuple(sorted(read, key=lambda column: fold(column.name)))
     inputs = pd.DataFrame({column.name: read[column] for column in columns}, copy=False)
-    return Examples(target, np.array(y[known]), columns, inputs, fates)
+    return Examples(target, np.array(y[known]), columns, inputs, fates, far_dates)
 
 
 def _wishes(table: Table, options: ColumnOptions) -> dict[str, str]:
@@ -92,18 +118,13 @@ def _wishes(table: Table, options: ColumnOptions) -> dict[str, str]:
 
 def _holds_notes(table: Table, name: str) -> bool:
     """Whether it holds only the sums and remarks that people type beside a table."""
-    unnamed = table.has_header and name == f"column {table.names.index(name) + 1}"
-    return unnamed and 0 < len(table.filled(name)) < len(table.cells) / 2
+    return table.is_nameless(name) and 0 < len(table.filled(name)) < len(table.cells) / 2
 
 
-def _read(table: Table, name: str, wish: str | None) -> tuple[Column, pd.Series]:
-    kind = cast(Kind, wish) if wish else guess_kind(table, name)
-    try:
-        return Column(name=name, kind=kind).read(table, name)
-    except InputError as error:
-        raise InputError(
-            f"{error} --drop sets a column aside, and --category makes labels of it."
-        ) from None
+def _kind(table: Table, name: str, wish: str | None) -> Kind:
+    if wish in ("target", "number"):
+        return quantity_kind(table, name)
+    return cast(Kind, wish) if wish else guess_kind(table, name)
 
 
 def _refuse_faint(name: str, values: pd.Series) -> None:
@@ -116,7 +137,8 @@ def _describe(column: Column, values: pd.Series, distinct: int) -> str:
         pooled = f"; all but the {ENCODED_LABELS} commonest count as one"
         gaps = _gaps(values.where(values != ""), "which counts as a value")
         return f"category with {distinct:,} values{gaps}" + pooled * (distinct > ENCODED_LABELS + 1)
-    words = ["time of day" if column.kind == "time" else column.kind, column.date_order]
+    kind = {"time": "time of day", "duration": "duration, in seconds"}.get(column.kind, column.kind)
+    words = [kind, column.date_order, "with a time zone" if column.utc_offsets else None]
     spelling = ", ".join(filter(None, words)) + (f" in {column.unit}" if column.unit else "")
     return spelling + _gaps(values, "filled with the median and marked")
 

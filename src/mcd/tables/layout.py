@@ -1,122 +1,187 @@
 """Finds the table in a grid: its header and its rows, without titles, units, totals and notes."""
 
-import re
-from itertools import chain, count
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 
-import numpy as np
 import pandas as pd
 
 from mcd.errors import InputError
+from mcd.tables.footer import find_footer
+from mcd.tables.header import Sample, could_name_rows, distinct_names, find_header, join_header
 from mcd.tables.sources import SAMPLE_ROWS, Grid
-from mcd.tables.spelling import fold, is_value, is_word
+from mcd.tables.spelling import GAPS, is_ruler, is_unit, is_value, is_word
 
-_TOTAL = re.compile(
-    r"(grand |sub)?(total[se]?|totaal|sum|summ?[ae]|somme|gesamt|итого|合計|合计)( ?\(.*\))?"
+_LINES_LISTED = 8
+_ADVICE = (
+    "Look for a stray or missing separator, or a name or label with a space that needs quotes. "
+    "If the file was split wrongly, give --separator and --header."
 )
-_STATISTIC = re.compile(
-    r"average|avg\.?|mean|median|(min|max)(imum|\.)?|st(d|andard)?[. ]*dev(iation|\.)?|std|count"
-    r"|mittelwert|moyenne"
-)
-_FOOTER_ROWS = 10
-_FEW_ROWS = 20  # Among so few, a lone "Average" may well be a category.
 
 
-def find_table(grid: Grid, header_line: int | None) -> tuple[pd.DataFrame, int | None, list[int]]:
-    """The data under its column names, the header's line, and the lines that were left out."""
+@dataclass(frozen=True, eq=False)
+class Layout:
+    cells: pd.DataFrame  # the data under distinct names, indexed by line
+    has_header: bool
+    notes: list[str] = field(default_factory=list)  # what was found and left out, for the user
+    aliases: dict[str, str] = field(default_factory=dict)  # other names of columns, to their own
+    titles: dict[int, str] = field(default_factory=dict)  # the lines left out above the data
+
+
+def find_table(grid: Grid, header_line: int | None) -> Layout:
+    """Picks the data out of a grid. `header_line` is 0 for no header, or None to look for it."""
     cells = grid.cells
     if grid.named:
-        return cells.set_axis(_names(list(cells.columns)), axis="columns"), None, []
+        return Layout(cells.set_axis(distinct_names(list(cells.columns)), axis="columns"), True)
     if header_line and header_line not in cells.index:
         raise InputError(f"line {header_line} is empty, so it cannot be the header.")
-    sample = cells.loc[header_line or 0 :].head(SAMPLE_ROWS)
-    values, words = sample.map(is_value), sample.map(is_word)
-    # Only columns that end up holding values can tell a header from data.
-    lower = slice(len(sample) // 2, None)
-    numeric = values.iloc[lower].sum() > words.iloc[lower].sum()
-    values, words = values.loc[:, numeric], words.loc[:, numeric]
+    comments = _comments(grid).difference([header_line or 0])
+    lines = cells.loc[header_line or 0 :].index.difference(comments)
+    sample = Sample(grid.rows(lines[:SAMPLE_ROWS]))
+    nearby = header_line is None  # whether rows above the header may belong to it
     if header_line is None:
-        header_line = _find_header(sample, values, words)
+        header_line = find_header(grid, sample, comments)
 
-    # Data starts below the header, and below any title or row of units.
-    preamble = ~values.any(axis=1) & words.any(axis=1)
-    if not header_line:
-        preamble |= words.sum(axis=1) >= values.sum(axis=1).clip(lower=1)
-    body = cells.loc[header_line + 1 :]
-    body = body.iloc[int(preamble.loc[header_line + 1 :].cummin().sum()) :]
-    body = body.iloc[: len(body) - _footer_rows(body, grid.lengths)]
-    header = list(cells.loc[header_line]) if header_line else [""] * cells.shape[1]
-    if header_line and (body[0] == header[0]).any():  # as when files are joined end to end
-        body = body[(body != header).any(axis=1)]
+    preamble = sample.preamble(header_line)
+    lines = lines[lines > max([header_line, *preamble])]
+    if lines.empty:
+        raise InputError("it has no rows of data.")
+    body = grid.rows(lines)
+    end, namesakes = find_footer(body, grid.lengths, sample.numeric)
+    body = body.iloc[:end]
+    head = grid.rows(cells.index[cells.index < lines[0]][-SAMPLE_ROWS:])
+    if header_line and (body[0] == head.loc[header_line, 0]).any():
+        body = body[(body != head.loc[header_line]).any(axis=1)]  # Files were joined end to end.
     if body.empty:
         raise InputError("it has no rows of data.")
 
-    width = cells.shape[1]
+    width, row_names = cells.shape[1], False
+    remarks: list[int] = []
     if grid.lengths is not None:
-        width = _even_width(grid.lengths, body, header, header_line)
-    while header_line and not header[width - 1].strip() and (body[width - 1] == "").all():
-        width -= 1
-    body = body.iloc[:, :width].set_axis(_names(header[:width]), axis="columns")
-    skipped = cells.index.difference(body.index).difference([header_line])
-    return body, header_line or None, list(skipped)
+        row_names = bool(header_line) and _has_row_names(grid.lengths, body, header_line)
+        if row_names:
+            head = head.shift(axis="columns", fill_value="")
+        width, remarks = _even_width(grid.lengths, body, sample.numeric, header_line, row_names)
+    if header_line:
+        header = head.loc[header_line]
+        if grid.lengths is not None:
+            _check_header(header, header_line, grid.lengths[header_line] + row_names, body, width)
+        while not header[width - 1].strip() and (body[width - 1] == "").all():
+            width -= 1
+        rows = _header_rows(
+            head.drop(comments.difference([header_line]), errors="ignore"), header_line, nearby
+        )
+        header_lines, names, aliases = join_header(rows.iloc[:, :width], header_line)
+    else:
+        header_lines, names, aliases = [], distinct_names([""] * width), {}
+    titles = head.drop(header_lines)
+    if grid.aligned:
+        aliases = _passed_over(titles.loc[: header_line or None], names) | aliases
+
+    left_out = cells.index.difference(body.index).difference(header_lines)
+    notes = [
+        _note("header on", header_lines) or "no header",
+        "each row starts with a row name, which has no cell in the header" * row_names,
+        _note("left out as titles, comments, units, totals or notes:", left_out),
+        _note("remarks after the last cell are left out:", remarks),
+        _note("labelled like a summary, but kept since its numbers are not one:", namesakes),
+    ]
+    return Layout(
+        body.iloc[:, :width].set_axis(names, axis="columns"),
+        has_header=bool(header_line),
+        notes=list(filter(None, notes)),
+        aliases=aliases,
+        titles={line: " ".join(row) for line, row in titles.iterrows()},
+    )
 
 
-def _find_header(sample: pd.DataFrame, values: pd.DataFrame, words: pd.DataFrame) -> int:
-    """The line above the data that names the most columns, or 0."""
-    filled = (sample != "").sum(axis=1)
-    full = filled > filled.iloc[len(sample) // 2 :].median() / 2
-    first = int(full.idxmax())
-    if values.empty or list(sample.loc[first]) == [str(at) for at in range(sample.shape[1])]:
-        return first  # All is text, or pandas numbered the columns.
-    data = full & (values.sum(axis=1) > values.shape[1] / 2) & ~words.any(axis=1)
-    above = full & ~data.cummax() & words.any(axis=1)
-    if not above.any():
-        return 0
-    names = sample[above].where(words[above].reindex(columns=sample.columns, fill_value=True))
-    return int(names.replace("", None).nunique(axis=1).idxmax())
+def _comments(grid: Grid) -> pd.Index:
+    """The lines that a "#" makes comments. In delimited text, "#3" may also be a label."""
+    first = grid.cells[0]
+    first = first[first.str.startswith("#")]
+    first = first[~first.str.lower().isin(GAPS)]
+    if not grid.aligned and len(first):
+        alone = (grid.cells.loc[first.index, 1:] == "").all(axis=1) & (grid.cells.shape[1] > 1)
+        comment = first.str.match(r"##|#\s") | (alone & ~first.str.match(r"#\d"))
+        if grid.lengths is not None:
+            uneven = grid.lengths[first.index] != grid.lengths.drop(first.index).median()
+            comment |= uneven & first.str.match(r"#\pL") & (len(first) < len(grid.cells) / 2)
+        first = first[comment & ~first.str.match(r"(?i)#\s*of\b")]  # "# of rooms" is a name.
+    lower_half = grid.cells.index[len(grid.cells) // 2 :]
+    every_row = len(first) >= len(lower_half) and lower_half.isin(first.index).all()
+    return first.index[:0] if every_row else first.index
 
 
-def _footer_rows(body: pd.DataFrame, lengths: pd.Series | None) -> int:
-    """How many of the last rows are totals or notes."""
-    for below, line in enumerate(body.index[:-_FOOTER_ROWS:-1]):
-        filled = {at: cell for at, cell in body.loc[line].items() if cell.strip()}
-        at, first = next(iter(filled.items()))
-        label = fold(first)
-        total = _TOTAL.fullmatch(label) or (len(body) > _FEW_ROWS and _STATISTIC.fullmatch(label))
-        unsplit = lengths is not None and lengths[line] == 1 < body.shape[1]
-        remark = len(filled) == 1 and body.shape[1] > 2 and " " in first.strip()
-        note = label.endswith(":") or (is_word(first) and (unsplit or remark))
-        if not (total or note) or (body[at] == first).sum() > 1:
-            return below
-    return 0
+def _header_rows(head: pd.DataFrame, header_line: int, nearby: bool) -> pd.DataFrame:
+    """The header, the rows below it, and those above it that could name groups of columns."""
+    # A title fills one cell, and a line such as "Operator:, Ann" has its colon.
+    groups = ((head != "").sum(axis=1) > 1) & ~head[0].str.strip().str.endswith(":") & nearby
+    above = takewhile(lambda line: groups.get(line, False), range(header_line - 1, 0, -1))
+    below = head.loc[header_line + 1 :]
+    below = below.drop([line for line, row in below.iterrows() if is_ruler(row)])
+    return head.loc[sorted([*above, header_line, *below.index])]
 
 
-def _even_width(lengths: pd.Series, body: pd.DataFrame, header: list[str], line: int) -> int:
-    """In text, a row of another length has cells under the wrong names, so it is refused."""
+def _passed_over(titles: pd.DataFrame, names: list[str]) -> dict[str, str]:
+    """A line with a word for each column may be the header after all, so its words find them."""
+    rows = [row[row != ""] for _, row in titles.iloc[::-1].iterrows()]
+    fitting = [row for row in rows if len(row) == len(names) and not row.map(is_value).any()]
+    return {word: name for row in fitting for word, name in zip(row, names, strict=True)}
+
+
+def _has_row_names(lengths: pd.Series, body: pd.DataFrame, header_line: int) -> bool:
+    """Whether the header is one cell short, as in R's `write.table` or a printed data frame."""
+    named = lengths[header_line]
+    return bool(
+        (lengths[body.index] > named).all()
+        and lengths[body.index].mode().iloc[0] == named + 1
+        and (body[named] != "").any()
+        and could_name_rows(body[0])
+    )
+
+
+def _even_width(
+    lengths: pd.Series, body: pd.DataFrame, numeric: pd.Series, header_line: int, row_names: bool
+) -> tuple[int, list[int]]:
+    """The width of the rows, and the lines that are longer only by a remark.
+
+    Any other row of another length has cells under the wrong names, so it is refused.
+    """
     counts = lengths[body.index]
     width = int(counts.mode().iloc[0])
-    advice = "Look for a stray or missing separator, or give --separator and --header."
-    if line:
-        named = 1 + max(at for at, name in enumerate(header) if name.strip())
-        beyond = body.iloc[:, lengths[line] : width]
-        if named > width or (beyond != "").any(axis=None):
-            row = (counts == width).idxmax()
-            raise InputError(
-                f"the header on line {line} names {named} columns, "
-                f"but line {row} has {width} cells. {advice}"
-            )
-    if len(uneven := np.flatnonzero(counts != width)):
+    if (
+        header_line
+        and (named := lengths[header_line] + row_names) < width
+        and (counts == named).any()
+    ):
+        width = named  # Most rows may have a remark.
+    uneven = counts[counts != width]
+    remarks = uneven.index[uneven > width]
+    if len(remarks):
+        last, extra = body.loc[remarks, width - 1], body.loc[remarks, width]
+        # After a label, more words may be the rest of it. After a number, they cannot.
+        after_number = numeric[width - 1] & ~last.map(is_word)
+        worded = extra.str.match(r"[(\[]?\pL|[*†‡]") & extra.map(is_word) & ~extra.map(is_unit)
+        remarks = remarks[(after_number & worded) | extra.str.match(r"#(\s|$)")]
+    if len(uneven := uneven.drop(remarks)):
         raise InputError(
-            f"line {counts.index[uneven[0]]} has {counts.iloc[uneven[0]]} cells "
-            f"where other rows have {width}. {advice}"
+            f"line {uneven.index[0]} has {uneven.iloc[0]} cells where other rows have {width}. "
+            f"{_ADVICE}"
         )
-    return width
+    return width, list(remarks)
 
 
-def _names(header: list[str]) -> list[str]:
-    """A distinct name for every column. A repeat's name does not depend on the other columns."""
-    names: dict[str, None] = {}
-    for number, cell in enumerate(header, 1):
-        name = " ".join(cell.split()) or f"column {number}"
-        choices = chain([name], (f"{name} ({repeat})" for repeat in count(2)))
-        names[next(choice for choice in choices if choice not in names)] = None
-    return list(names)
+def _check_header(
+    header: pd.Series, line: int, length: int, body: pd.DataFrame, width: int
+) -> None:
+    named = 1 + max((at for at, name in enumerate(header) if name.strip()), default=0)
+    if named > width or (body.iloc[:, length:width] != "").any(axis=None):
+        raise InputError(
+            f"the header on line {line} names {named} columns, "
+            f"but line {body.index[0]} has {width} cells. {_ADVICE}"
+        )
+
+
+def _note(subject: str, lines: Sequence[int]) -> str:
+    listed = ", ".join(map(str, lines[:_LINES_LISTED])) + ", ..." * (len(lines) > _LINES_LISTED)
+    return f"{subject} line {listed}" if listed else ""

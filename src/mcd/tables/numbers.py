@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mcd.predictive import Array
-from mcd.tables.spelling import NUMBER
+from mcd.tables.spelling import FOOTNOTE_MARKS, NUMBER
 
 _LARGEST = 1e100  # Squares of anything larger could overflow.
 _CURRENCY = "[$€£¥₹]"
@@ -22,6 +22,7 @@ class Numbers:
     values: Array  # NaN where a cell is not a number
     ambiguous: pd.Series  # cells such as 1,234 that nothing settles; they are read as in English
     unit: str = ""  # such as kg or $, if it was typed beside the numbers
+    marked: tuple[int, ...] = ()  # the positions of numbers that had a footnote mark, as 67.1* has
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
@@ -39,7 +40,11 @@ def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Num
             return Numbers(_floats(cells), cells[:0])
         if not cells.str.contains(".", regex=False).any():
             return Numbers(_floats(cells.str.replace(",", ".") if usual else cells), cells[:0])
-    cells = cells.str.normalize("NFKC").str.replace("−", "-")
+    # 10² may be a power or have a footnote, and normalising would make it 102.
+    cells = cells.mask(cells.str.contains(r"\d[⁰¹²³⁴-⁹]"), "")
+    typed = cells.str.normalize("NFKC").str.replace("−", "-")
+    cells = typed.str.rstrip(FOOTNOTE_MARKS + " ")
+    marked = (cells != typed).to_numpy()
     cells = cells.str.replace(rf"^({_CURRENCY}?) *\((.*)\)$", r"-\1\2", regex=True)  # a debit
     cells, unit = _without_unit(cells)
     cells = cells.str.replace(r"^(.*\d)-$", r"-\1", regex=True)
@@ -50,12 +55,17 @@ def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Num
     mark = only or decimal_mark(cells) or likely
     first, second = (comma, point) if mark == "," else (point, comma)
     ambiguous = cells[:0] if mark else cells[np.abs(point - comma) > 0]
-    return Numbers(np.where(np.isnan(first), second, first), ambiguous, unit)
+    values = np.where(np.isnan(first), second, first)
+    return Numbers(values, ambiguous, unit, tuple(np.flatnonzero(marked & np.isfinite(values))))
 
 
 def _without_unit(cells: pd.Series) -> tuple[pd.Series, str]:
-    """Takes off the unit that most cells have, and blanks the rest: 5 among "5k" is no number."""
-    if cells.empty or cells.str.fullmatch(r"[-+\d.,]*").mean() >= 0.5:
+    """Takes off the unit that most cells have, and blanks the rest: 5 among "5k" is no number.
+
+    Zero is the exception, as it needs no unit.
+    """
+    zero = cells.str.fullmatch(r"[-+]?0+(?:[.,]0*)?")
+    if zero.all() or cells.str.fullmatch(r"[-+\d.,]*")[~zero].mean() >= 0.5:
         return cells, ""
     nil = cells.str.fullmatch(rf"{_CURRENCY} *-|- *{_CURRENCY}")  # an accountant's zero
     cells = cells.mask(nil, cells.str.replace("-", "0"))
@@ -63,9 +73,9 @@ def _without_unit(cells: pd.Series) -> tuple[pd.Series, str]:
         units = pc.replace_substring_regex(pa.array(cells), pattern, r"\1")
         units = pd.Series(units, cells.index, dtype="str").where(lambda units: units != cells)
         for unit in units.mode()[:1]:
-            if (units == unit).mean() > 0.5:
+            if (units == unit)[~zero].mean() > 0.5:
                 bare = cells.str.replace(rf" *{re.escape(unit)} *", "", regex=True)
-                return bare.where(units == unit, ""), unit
+                return bare.where((units == unit) | zero, ""), unit
     return cells, ""
 
 

@@ -7,21 +7,36 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice, pairwise
 from statistics import mode
 
 from mcd.errors import InputError
 from mcd.tables.spelling import NUMBER, is_value
 
 NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
+_COMMENT = re.compile(r"\s*#(?!\d|N/A)")
 _RUN_OF_NUMBERS = re.compile(r"(?:^|\s)[-+\d.]+\s+[-+\d.]+(?:\s|$)")
 
 
 def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line number, and its cells. A space stands for any run of blanks."""
     if separator == " ":
-        # NumPy writes a "#" before its header.
-        lines = (line.replace("\t", " ").removeprefix("#").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    parse = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
+
+    def comment(text: str) -> str:
+        if reader.line_num >= line:  # The line continues a quoted cell.
+            return text
+        if separator == " ":  # NumPy writes "# " before its header, and that is no cell.
+            text = re.sub(r'^#[# ]*("?)', r"\1#", text)
+        try:
+            next(parse([text]))
+        except csv.Error:  # Prose need not quote as CSV does.
+            return text.replace('"', "'")
+        return text
+
+    reader = parse(comment(text) if text[:1] == "#" else text for text in lines)
     line = 1
     try:
         for cells in reader:
@@ -29,6 +44,14 @@ def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line} has a stray quote or an endless cell ({error}).") from None
+
+
+def sample(lines: Iterable[str], size: int) -> list[str]:
+    """The first lines, with each block of comments cut to its last, which may be a header."""
+    pairs = pairwise([*islice(lines, 10 * size), ""])
+    return [one for one, after in pairs if not (_COMMENT.match(one) and _COMMENT.match(after))][
+        :size
+    ]
 
 
 def named(word: str) -> str:
@@ -46,6 +69,8 @@ def sniff(lines: list[str]) -> str:
     name, *others = [line for line in lines if line.strip()] or [""]
     if any("," in line for line in others) and "," not in name and all(map(_is_number, others)):
         return ";"  # One column of decimal commas, under its name.
+    if others and all(_is_one_time(line, name) for line in others):
+        return ";"
     tables = {mark: rows for mark in NAMES if (rows := _even_rows(lines, mark))}
 
     def merit(mark: str) -> tuple[int, int]:
@@ -65,6 +90,11 @@ def sniff(lines: list[str]) -> str:
 
 def _is_number(line: str) -> bool:
     return re.fullmatch(NUMBER[","], line.strip()) is not None
+
+
+def _is_one_time(line: str, name: str) -> bool:
+    """Whether it is one value with spaces in it, such as 2024-05-01 14:00, under a single name."""
+    return ":" in line and is_value(line) and len(line.split()) != len(name.split())
 
 
 def _even_rows(lines: list[str], separator: str) -> list[list[str]]:

@@ -1,23 +1,29 @@
 """Turns text, a workbook or a Parquet file into a grid of cells, each as text."""
 
 import io
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
+from typing import Any
 
 import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mcd.errors import InputError, suggest
 from mcd.tables import separators
 from mcd.tables.options import ReadOptions
-from mcd.tables.spelling import fold
+from mcd.tables.spelling import GAPS, fold
+
+logger = logging.getLogger(__name__)
 
 MAX_BYTES = 10**9
 MAX_CELLS = 50_000_000
@@ -28,6 +34,7 @@ SAMPLE_ROWS = 200  # the rows from which a file's layout is judged
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _BATCH_CELLS = 200_000
+_SPREADSHEET_EPOCH = datetime(1899, 12, 31)
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,21 @@ class Grid:
     separator: str | None = None  # of a text file
     named: bool = False  # whether the columns already bear their names
     stored_numbers: frozenset[int] = frozenset()  # columns that held fractions as such, not as text
+    stored_durations: frozenset[int] = frozenset()  # columns that the file marks as durations
+
+    @property
+    def aligned(self) -> bool:
+        """Whether it is text whose cells are separated by runs of spaces."""
+        return self.separator == " "
+
+    def rows(self, lines: pd.Index) -> pd.DataFrame:
+        """These lines, in order, without the "#" that starts a comment in aligned text."""
+        rows = self.cells.loc[lines[0] : lines[-1]] if len(lines) else self.cells.iloc[:0]
+        if len(rows) > len(lines):  # Unlike a slice, this copies the cells.
+            rows = rows.loc[lines]
+        if self.aligned and rows[0].str.startswith("#").any():
+            rows[0] = rows[0].mask(~rows[0].str.lower().isin(GAPS), rows[0].str.removeprefix("#"))
+        return rows
 
 
 def load(path: Path, options: ReadOptions) -> Grid:
@@ -49,18 +71,25 @@ def load(path: Path, options: ReadOptions) -> Grid:
         return _workbook(data, options.sheet)
     if data.startswith(b"PAR1"):
         return _parquet(data)
-    return _text(data, options)
+    return _text(path, data, options)
 
 
-def _text(data: bytes, options: ReadOptions) -> Grid:
-    guess = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
-    encoding = options.encoding or guess["encoding"]
+def _text(path: Path, data: bytes, options: ReadOptions) -> Grid:
+    encoding = (
+        options.encoding
+        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    )
     if encoding is None:
         raise InputError("it is not text, a workbook or Parquet. If it is text, give --encoding.")
+    if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
+        logger.warning(
+            f"Warning: {path} is not Unicode, so it is read as {encoding}, for Western European "
+            "languages. If its letters look wrong, name its encoding, as in --encoding cp1251"
+        )
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding)
         above = max((options.header or 0) - 1, 0)
-        sample = list(islice(text, above, above + SAMPLE_ROWS))
+        sample = separators.sample(islice(text, above, None), SAMPLE_ROWS)
         mark = (
             separators.named(options.separator) if options.separator else separators.sniff(sample)
         )
@@ -97,6 +126,7 @@ def _workbook(data: bytes, wanted: str | None) -> Grid:
         if column == right and first >= top and 0 <= column - left < len(values[0]):
             for row in values[first - top : last - top + 1]:
                 row[column - left] = values[first - top][column - left]
+    durations = _restore_durations(values)
     stored = frozenset(
         at for row in values for at, cell in enumerate(row) if isinstance(cell, float) and cell % 1
     )
@@ -104,7 +134,27 @@ def _workbook(data: bytes, wanted: str | None) -> Grid:
     description = f"sheet '{sheet.name}'"
     if len(sheets) > 1:
         description += f" (the largest of {len(sheets)}; --sheet picks another)"
-    return Grid(_gather(enumerate(rows, top + 1))[0], description, stored_numbers=stored)
+    cells = _gather(enumerate(rows, top + 1))[0]
+    return Grid(cells, description, stored_numbers=stored, stored_durations=durations)
+
+
+def _restore_durations(values: list[list[Any]]) -> frozenset[int]:
+    """The columns of durations. Formatted as a time of day, 26:30 is stored as a date in 1900."""
+    durations = set()
+    for at, column in enumerate(zip(*values, strict=True)):
+        kinds = set(map(type, column))
+        if timedelta in kinds:
+            durations.add(at)
+        if time not in kinds:
+            continue
+        days = {
+            row: pd.Timestamp(cell) for row, cell in enumerate(column) if isinstance(cell, date)
+        }
+        if days and all((day.year, day.month) < (1900, 3) for day in days.values()):
+            durations.add(at)
+            for row, day in days.items():
+                values[row][at] = day.to_pydatetime() - _SPREADSHEET_EPOCH
+    return frozenset(durations)
 
 
 def _as_text(cell: object) -> str:
@@ -118,7 +168,7 @@ def _parquet(data: bytes) -> Grid:
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         _check_size(file.metadata.num_rows, len(names))
         columns = file.read(names).columns
-        cells = _frame(column.cast(pa.large_string()).fill_null("") for column in columns)
+        cells = _frame(map(_column_as_text, columns))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"it is not a Parquet file of plain columns ({error}).") from None
     if cells.empty:
@@ -129,7 +179,17 @@ def _parquet(data: bytes) -> Grid:
         for at, column in enumerate(columns)
         if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
     )
-    return Grid(cells.set_axis(names, axis="columns"), "Parquet", named=True, stored_numbers=stored)
+    durations = frozenset(at for at, one in enumerate(columns) if pa.types.is_duration(one.type))
+    cells = cells.set_axis(names, axis="columns")
+    return Grid(cells, "Parquet", named=True, stored_numbers=stored, stored_durations=durations)
+
+
+def _column_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    text = column.cast(pa.large_string())
+    if pa.types.is_duration(column.type):  # A bare count could be of seconds or of nanoseconds.
+        unit, space = (pa.scalar(part, pa.large_string()) for part in (column.type.unit, " "))
+        text = pc.binary_join_element_wise(text, unit, space)
+    return text.fill_null("")
 
 
 def _gather(rows: Iterable[tuple[int, list[str]]]) -> tuple[pd.DataFrame, pd.Series]:

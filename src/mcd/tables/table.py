@@ -1,6 +1,7 @@
 """A person's table, as they saved it. `read_table` is the way in."""
 
 import logging
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,43 +13,63 @@ import pandas as pd
 from mcd.errors import InputError, suggest
 from mcd.predictive import Array
 from mcd.tables import sources
-from mcd.tables.dates import parse_dates, parse_times
+from mcd.tables.dates import (
+    DAY_OR_MONTH_FIRST,
+    MONTH_AND_SHORT_YEAR,
+    parse_dates,
+    parse_times,
+    show_date,
+)
+from mcd.tables.durations import HOURS_AND_MINUTES, parse_durations
 from mcd.tables.layout import find_table
 from mcd.tables.numbers import Numbers, decimal_mark, parse_numbers
 from mcd.tables.options import DateOrder, ReadOptions
-from mcd.tables.spelling import GAPS, fold, is_value
+from mcd.tables.spelling import FOOTNOTE_MARKS, GAPS, fold, is_value
+from mcd.tables.zones import on_one_clock
 
 logger = logging.getLogger(__name__)
 
 _MARK_SAMPLE_CELLS = 50_000
+_VALUES_LISTED = 3
 
 
 class UnreadCellError(InputError):
     """A cell is not of its column's kind. What can be done about it depends on the command."""
 
+    def __init__(self, message: str, values: list[str]) -> None:
+        super().__init__(message)
+        self.values = values  # the first few different ones
+
 
 def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
-    """Reads delimited text, a workbook or Parquet: `read_table(path).numbers("Load")`."""
+    """Reads delimited or aligned text, a workbook or Parquet.
+
+    Args:
+        path: the file. Its contents decide the format, whatever its suffix.
+        options: what is known about the file. The rest is worked out from it.
+
+    Example:
+        >>> read_table(Path("piles.csv"), ReadOptions(missing=("-999",))).numbers("Load")
+        array([410., nan, 385.])
+    """
     options = options or ReadOptions()
     try:
         grid = sources.load(path, options)
-        cells, header, skipped = find_table(grid, options.header)
+        layout = find_table(grid, options.header)
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from None
-    notes = [grid.description]
-    if not grid.named:
-        notes.append(f"header on line {header}" if header else "no header")
-    if skipped:
-        lines = ", ".join(map(str, skipped[:8])) + (", ..." if len(skipped) > 8 else "")
-        notes.append(f"left out as titles, units, totals or notes: line {lines}")
+    names = dict(enumerate(layout.cells))
     return Table(
         path,
-        cells,
+        layout.cells,
         options,
-        has_header=grid.named or bool(header),
+        has_header=layout.has_header,
+        aliases=layout.aliases,
+        titles=layout.titles,
         separator=grid.separator,
-        stored_numbers={name for at, name in enumerate(cells) if at in grid.stored_numbers},
-        description="; ".join(notes),
+        stored_numbers={names[at] for at in names.keys() & grid.stored_numbers},
+        stored_durations={names[at] for at in names.keys() & grid.stored_durations},
+        description="; ".join([grid.description, *layout.notes]),
     )
 
 
@@ -60,8 +81,11 @@ class Table:
     cells: pd.DataFrame  # text under distinct names, indexed by line from 1
     options: ReadOptions
     has_header: bool
+    aliases: dict[str, str]  # other names that columns answer to, from more rows or comments
+    titles: dict[int, str]  # the lines above the data that were left out
     separator: str | None  # None unless the file is text
     stored_numbers: set[str]  # columns whose decimal points we wrote, and nobody typed
+    stored_durations: set[str]  # columns that the file marks as lengths of time
     description: str  # how the file was read
 
     @property
@@ -79,8 +103,14 @@ class Table:
         """The one column of this name, forgiving case and spacing."""
         if name in self.cells:
             return name
-        matches = [known for known in self.names if fold(known) == fold(name)]
-        return matches[0] if len(matches) == 1 else None
+        matches = [known for known in self.names if fold(known) == fold(name)] or [
+            known for alias, known in self.aliases.items() if fold(alias) == fold(name)
+        ]
+        return matches[0] if len(set(matches)) == 1 else None
+
+    def is_nameless(self, name: str) -> bool:
+        """Whether the header has a blank above this column."""
+        return self.has_header and name == f"column {self.names.index(name) + 1}"
 
     def find(self, column: str) -> str:
         """The name of a column that a user gave by name, or by number from 1."""
@@ -93,9 +123,21 @@ class Table:
             advice = f"Its columns are numbered from 1 to {count}."
         elif self.has_header:
             advice = suggest(column, self.names) + self.encoding_advice(column)
+        elif line := self.title_naming([column]):
+            advice = (
+                f"Line {line} was not taken for a header. If it is one, put quotes round any name "
+                f"with a space, and give --header {line}"
+            )
         else:
             advice = f"No header was found: give a number from 1 to {count}, or --header LINE."
         raise InputError(f"{self.path} has no column '{column}'. {advice}")
+
+    def title_naming(self, names: list[str]) -> int | None:
+        """A line that was left out above the data, though it holds all these names."""
+        for line, title in self.titles.items():
+            if all(f" {fold(name)} " in f" {fold(title)} " for name in names):
+                return line
+        return None
 
     def encoding_advice(self, name: str) -> str:
         """For a name that was not found. A few accents cannot always tell encodings apart."""
@@ -131,10 +173,16 @@ class Table:
                     f"Warning: {self.locate(doubtful)} is read with a decimal point. "
                     "If the point marks thousands, give --decimal ,"
                 )
+        if count := len(numbers.marked):
+            logger.warning(
+                f"Warning: {self.locate(cells.iloc[list(numbers.marked[:1])])} is read without its "
+                "footnote mark" + (f", as are {count - 1:,} more." if count > 1 else ".")
+            )
         # -200 stands for -200,0 too.
-        spelled = filter(is_value, self.declared_missing(str(cells.name)))
-        declared = pd.Series(list(spelled), dtype="str", name=cells.name)
-        missing = np.isin(numbers.values, self.try_numbers(declared).values)
+        declared = self._declared(cells)
+        declared = declared[[is_value(one) and one[-1] not in FOOTNOTE_MARKS for one in declared]]
+        mark = "." if cells.name in self.stored_numbers else self.decimal
+        missing = np.isin(numbers.values, parse_numbers(declared, mark, None).values)
         return self._with_gaps(cells, np.where(missing, np.nan, numbers.values)), numbers.unit
 
     def try_numbers(self, cells: pd.Series) -> Numbers:
@@ -142,25 +190,56 @@ class Table:
             return parse_numbers(cells, ".", None)
         return parse_numbers(cells, self.decimal, self.options.decimal)
 
-    def dates(self, column: str, usual: DateOrder | None = None) -> tuple[Array, DateOrder | None]:
-        """Days since 1970, and the order of day and month if it mattered.
+    def dates(
+        self, column: str, usual: DateOrder | None = None, clock: tuple[int, ...] | None = None
+    ) -> tuple[Array, DateOrder | None, tuple[int, ...]]:
+        """Reads a column of dates, with or without times.
 
-        `usual` settles a column that could be read either way.
+        Args:
+            column: its name or number.
+            usual: the order of day and month, for a column that could be read either way.
+            clock: the offsets from UTC in a model's training file, in minutes, if they are known.
+
+        Returns:
+            Days since 1970, the order of day and month if it mattered, and the column's offsets.
         """
         cells = self.filled(column)
         orders = [self.options.date_order] if self.options.date_order else get_args(DateOrder)
+        if not cells.str.match(DAY_OR_MONTH_FIRST).any():
+            orders = orders[:1]
         readings = {order: parse_dates(cells, order) for order in orders}
-        unread = {order: np.isnan(days).sum() for order, days in readings.items()}
+        unread = {order: np.isnan(dates.days).sum() for order, dates in readings.items()}
         order = min(orders, key=lambda order: (unread[order], order != usual))
-        days = readings[order]
+        days, offsets = readings[order].days, readings[order].offsets
         self._refuse_unread(cells, days, "a date")
-        rivals = [other for other in readings.values() if (other != days).any()]
+        rivals = [other.days for other in readings.values() if (other.days != days).any()]
         if rivals and not usual and not np.isnan(rivals[0]).any():
             raise InputError(
                 f"{self.locate(cells[rivals[0] != days])} may have the day or the month first. "
-                "Say which: --date-order day-first or --date-order month-first."
+                "Say which: --date-order day-first or --date-order month-first"
             )
-        return self._with_gaps(cells, days), order if rivals else self.options.date_order
+        if len(cells) and re.fullmatch(MONTH_AND_SHORT_YEAR, cells.iloc[0].lower()):
+            logger.info(f"{self.locate(cells)} is read as the month {show_date(days[0])[:7]}.")
+        # 9999-12-31 stands for 31/12/9999 00:00 too.
+        kept = ~np.isin(days, parse_dates(self._declared(cells), order).days)
+        if not kept.all():
+            cells, days, offsets = cells[kept], days[kept], offsets[kept]
+        days, seen = on_one_clock(cells, days, offsets, clock, self.locate)
+        return self._with_gaps(cells, days), order if rivals else self.options.date_order, seen
+
+    def durations(self, column: str) -> Array:
+        """Lengths of time, in seconds."""
+        cells = self.filled(column)
+        seconds = parse_durations(cells)
+        self._refuse_unread(cells, seconds, "a duration, such as 26:30:00")
+        if len(short := cells[cells.str.fullmatch(HOURS_AND_MINUTES)]):
+            remedy = "Write all three parts, as 26:30:00 for hours or 0:26:30 for minutes."
+            if cells.str.contains(r":\d\d[:.]").any():
+                raise InputError(f"{self.locate(short)} may begin with hours or minutes. {remedy}")
+            logger.warning(f"Warning: {self.locate(short)} is read as hours and minutes. {remedy}")
+        declared = self._declared(cells).str.replace(r"^(-?[\d.]+)$", r"\1 s", regex=True)
+        missing = np.isin(seconds, parse_durations(declared))
+        return self._with_gaps(cells, np.where(missing, np.nan, seconds))
 
     def times(self, column: str) -> Array:
         """Times of day, from 0 to 1."""
@@ -172,6 +251,8 @@ class Table:
     def labels(self, column: str) -> pd.Series:
         """Categories, with "" for a gap. "North", " north." are one, and so are 2 and 2.0."""
         cells = self.filled(column, gaps=frozenset())
+        if cells.name in self.stored_durations:  # Version 1 models know Parquet's bare counts.
+            cells = cells.str.replace(r" [mun]?s$", "", regex=True)
         codes, distinct = cells.factorize()
         labels = pd.Series([fold(cell).rstrip(".") or cell for cell in distinct], dtype="str")
         labels = labels.str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
@@ -193,13 +274,26 @@ class Table:
         return decimal_mark(pd.concat(typed).str.strip())
 
     def declared_missing(self, name: str) -> list[str]:
-        pairs = (entry.rpartition("=") for entry in self.options.missing)
-        return [value.strip() for of, _, value in pairs if not of or self.find(of) == name]
+        """The values that `--missing` makes gaps in this column."""
+        pairs = map(self._column_and_value, self.options.missing)
+        return [value.strip() for of, value in pairs if not of or self.find(of) == name]
+
+    def _column_and_value(self, entry: str) -> tuple[str, str]:
+        """Splits COLUMN=VALUE, where either part may hold an equals sign, as in dose=<=5."""
+        splits = [(entry[: at.start()], entry[at.end() :]) for at in re.finditer("=", entry)][::-1]
+        named = [split for split in splits if self.match(split[0])]
+        return (named or splits or [("", entry)])[0]
+
+    def _declared(self, cells: pd.Series) -> pd.Series:
+        return pd.Series(self.declared_missing(str(cells.name)), dtype="str")
 
     def _with_gaps(self, cells: pd.Series, values: Array) -> Array:
         return np.asarray(pd.Series(values, cells.index).reindex(self.cells.index), dtype=float)
 
     def _refuse_unread(self, cells: pd.Series, values: Array, kind: str) -> None:
         if len(unread := cells[np.isnan(values)]):
+            firsts = unread.drop_duplicates()[:_VALUES_LISTED]
             others = f", nor are {len(unread) - 1:,} more" if len(unread) > 1 else ""
-            raise UnreadCellError(f"{self.locate(unread)} is not {kind}{others}.")
+            if examples := [f"'{cell[:60]}' on line {line}" for line, cell in firsts[1:].items()]:
+                others += f" ({', '.join(examples)})"
+            raise UnreadCellError(f"{self.locate(unread)} is not {kind}{others}.", list(firsts))
