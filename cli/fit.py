@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcd.errors import InputError
+from mcd.outputs import FIGURE, MODEL, check_output
 from mcd.tables.options import ColumnOptions
 
-from .reading import add_reading_options, check_output, reading_options
+from .reading import add_reading_options, parse_with_gaps, reading_options
 
 if TYPE_CHECKING:
-    from mcd.errorbars.fit import Job
+    from mcd.errorbars.fit import FitPlan
 
 logger = logging.getLogger(__name__)
 
@@ -19,22 +20,24 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
 
 
 def main(arguments: list[str]) -> int:
-    options = _parser().parse_args(arguments)
-    check_output(options.out, (), options.file)
+    options = parse_with_gaps(_parser(), arguments)
+    if len(options.target) > 1:
+        raise InputError("a model has one --target. Fit a model for each column to predict.")
+    check_output(options.out, MODEL, [options.file])
     if options.out.suffix.lower() in _TABLE_SUFFIXES:
         raise InputError(
             f"--out names the model, such as model.mcd; {options.out} is a table's name."
         )
     if options.plot:
-        check_output(options.plot, (".png", ".svg", ".pdf"), options.file, options.out)
+        check_output(options.plot, FIGURE, [options.file, options.out], (".png", ".svg", ".pdf"))
     if not 0 <= options.seed < 2**32:
         raise InputError(f"a seed is from 0 to {2**32 - 1}.")
 
-    from mcd.errorbars.fit import fit_model
+    from mcd.errorbars.fit import choose_method, fit_model
     from mcd.errorbars.modelfile import save_model
-    from mcd.errorbars.recipe import quick_recipe, recipe
 
-    fit = fit_model(_read(options), quick_recipe() if options.quick else recipe())
+    method = choose_method(options.protocol, folders=options.config_dir)
+    fit = fit_model(_read(options), method)
     save_model(fit.model, options.out)
     print(f"\n{fit.report}\n\nSaved the model as {options.out}.")
     if options.plot:
@@ -45,7 +48,7 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def _read(options: argparse.Namespace) -> "Job":
+def _read(options: argparse.Namespace) -> "FitPlan":
     from mcd.errorbars.fit import plan_fit
     from mcd.tables.checks import suspicions
     from mcd.tables.examples import make_examples
@@ -53,7 +56,7 @@ def _read(options: argparse.Namespace) -> "Job":
 
     table = read_table(options.file, reading_options(options))
     columns = ColumnOptions(
-        target=options.target,
+        target=options.target[0],
         drop=options.drop,
         number=options.number,
         date=options.date,
@@ -83,13 +86,36 @@ def _parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="CSV or other text, xlsx, xls, ods or Parquet")
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--target", required=True, action="append", metavar="COLUMN", help="the column to predict")
     add("--out", required=True, type=Path, metavar="MODEL", help="the file to save, as model.mcd")
     add("--level", type=float, default=0.9, help="of the intervals checked (default: 0.9)")
     add("--log-target", action="store_true", help="for a positive target with relative errors")
     add("--plot", type=Path, metavar="FILE", help="draw the checks, as .png, .svg or .pdf")
-    add("--quick", action="store_true", help="one small untuned network, for a first look")
     add("--seed", type=int, default=0, help="for the held-out rows and the training (default: 0)")
+
+    model = parser.add_argument_group("the model")
+    add = model.add_mutually_exclusive_group().add_argument
+    add(
+        "--protocol",
+        default="errorbars",
+        metavar="NAME",
+        help="any protocol of `mcd run`, such as strong (default: errorbars)",
+    )
+    add(
+        "--quick",
+        action="store_const",
+        dest="protocol",
+        const="errorbars-quick",
+        help="one small untuned network, for a first look",
+    )
+    model.add_argument(
+        "--config-dir",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder of your own protocols, as DIR/protocol/NAME.yaml",
+    )
 
     add = parser.add_argument_group("held-out rows").add_mutually_exclusive_group().add_argument
     add("--group", metavar="COLUMN", help="hold out whole groups, such as patients or batches")

@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from mcd.benchmark.records import PUBLISHED_PROTOCOLS
 from mcd.errors import InputError
 from mcd.report import captions
 from mcd.report.estimates import Estimate, gap
 from mcd.report.measures import describe
-from mcd.report.published import METRICS, PROTOCOLS, Quote, quotes_beside
+from mcd.report.published import METRICS, Quote, quotes_beside
 from mcd.report.results import Result
 from mcd.report.selection import Selection
-from mcd.report.tables import Cell, Table
+from mcd.report.tables import Cell, ReportTable
 
 _RMSE_SHARE, _LL_GAP, _ERRORS = 0.05, 0.05, 2
 
@@ -50,7 +51,7 @@ class Check:
 def checks(selection: Selection) -> list[Check]:
     found = [
         Check(result, quote, metric)
-        for protocol in PROTOCOLS
+        for protocol in PUBLISHED_PROTOCOLS
         for dataset in selection.datasets
         for result in selection.on(dataset)
         if result.run.protocol == protocol
@@ -59,20 +60,21 @@ def checks(selection: Selection) -> list[Check]:
     ]
     if not found:
         raise InputError(
-            f"--agreement needs a run of a published protocol ({', '.join(PROTOCOLS)}) on one of "
+            f"--agreement needs a run of a published protocol ({', '.join(PUBLISHED_PROTOCOLS)}) "
+            "on one of "
             "the benchmark's datasets, and these records hold none."
         )
     return found
 
 
-def agreement_tables(selection: Selection) -> list[Table]:
+def agreement_tables(selection: Selection) -> list[ReportTable]:
     by_label = defaultdict(list)
     for check in checks(selection):
         by_label[check.result.label].append(check)
     return [_table(label, own) for label, own in by_label.items()]
 
 
-def _table(label: str, own: Sequence[Check]) -> Table:
+def _table(label: str, own: Sequence[Check]) -> ReportTable:
     header = ["dataset"]
     for title in (describe(metric).title for metric in METRICS):
         header += [f"our {title}", f"author's {title} {captions.QUOTED}", "gap", "within"]
@@ -80,7 +82,7 @@ def _table(label: str, own: Sequence[Check]) -> Table:
     for check in own:
         rows.setdefault(check.result, [check.result.run.dataset]).extend(
             [
-                captions.marked(check.ours, check.result),
+                f"{check.ours}{captions.cell_marks(check.result)}",
                 f"{check.theirs}{captions.quote_mark(check.quote)}",
                 gap(check.ours, check.theirs),
                 check.verdict,
@@ -98,4 +100,4 @@ def _table(label: str, own: Sequence[Check]) -> Table:
         *captions.quoting([check.quote for check in own]),
     ]
     cells = [list(map(Cell, row)) for row in (header, *rows.values())]
-    return Table(f"{label} against the author's table", " ".join(sentences), cells)
+    return ReportTable(f"{label} against the author's table", " ".join(sentences), cells)

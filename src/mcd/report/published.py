@@ -8,11 +8,11 @@ from importlib.resources import files
 
 from omegaconf import OmegaConf
 
+from mcd.benchmark.records import PUBLISHED_PROTOCOLS
 from mcd.report.estimates import Estimate, Printed
 from mcd.report.results import Result
 
 METRICS = ("rmse", "ll")
-PROTOCOLS = ("paper", "paper-long", "paper-deep", "paper-grid")
 TABLE_1 = ("paper", "vi", "pbp")
 
 
@@ -39,7 +39,7 @@ def all_quotes() -> list[Quote]:
             method=row["method"],
             dataset=row["dataset"],
             estimates={m: Printed.parse(row[m], row[f"{m}_se"]) for m in METRICS if row[m]},
-            # Year's split was never published, so ours cannot be the same.
+            # Year's split is probably ours, but its rows were never published to confirm that.
             same_splits=row["same_splits"] == "yes" and row["dataset"] != "year",
             source=row["source"],
         )
@@ -56,7 +56,7 @@ def quotes_beside(results: Sequence[Result], names: Sequence[str]) -> list[Quote
 
 def counterpart(result: Result) -> Quote | None:
     """The author's figure for the same protocol, or else Table 1's."""
-    own = [result.run.protocol] if result.run.protocol in PROTOCOLS else []
+    own = [result.run.protocol] if result.run.protocol in PUBLISHED_PROTOCOLS else []
     return next(iter(quotes_beside([result], [*own, "paper"])), None)
 
 
@@ -66,8 +66,8 @@ def _is_benchmark(result: Result) -> bool:
     data_hash, rows = _pinned(result.run.dataset)
     if data_hash:
         return result.run.data_hash == data_hash
-    # Year has no verified checksum, so its size must do.
-    return abs(len(result.outcomes[0].rows["target"]) - rows / 10) < 1
+    # Year's parsed numbers have no pinned hash, so its size must do.
+    return abs(len(result.per_split[0].rows["target"]) - rows / 10) < 1
 
 
 @cache
