@@ -5,19 +5,23 @@ from collections.abc import Sequence
 
 from mcd.datasets.load import DatasetSettings, parse_dataset
 from mcd.datasets.settings import PublishedSettings
+from mcd.datasets.suite import SuiteSettings
 from mcd.errors import InputError, suggest
-from mcd.planning.compose import CONFIGS, Composer, compose
+from mcd.planning.compose import CONFIGS, Composer
 from mcd.planning.overrides import read_overrides
 
 
 def published_names() -> list[str]:
-    return sorted({path.stem for path in CONFIGS.glob("dataset/*.yaml")} - {"table"})
+    """The datasets that a name alone identifies: the paper's, and the suite's."""
+    return sorted({path.stem for path in CONFIGS.glob("dataset/*.yaml")} - {"table", "openml"})
 
 
-def published_settings(name: str) -> PublishedSettings:
+def published_settings(name: str) -> PublishedSettings | SuiteSettings:
     if name not in published_names():
         raise InputError(f"there is no dataset '{name}'. {suggest(name, published_names())}")
-    return compose(f"dataset/{name}", [], PublishedSettings)
+    settings = parse_dataset(Composer(f"dataset/{name}").values({}))
+    assert isinstance(settings, PublishedSettings | SuiteSettings)
+    return settings
 
 
 def add_keys_argument(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +30,8 @@ def add_keys_argument(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         metavar="KEY=VALUE",
-        help="for the name `table`: dataset.path=FILE dataset.target=COLUMN, as in `mcd run`",
+        help="as in `mcd run`: dataset.path=FILE dataset.target=COLUMN for the name `table`, "
+        "and dataset.id=NUMBER for `openml`",
     )
 
 

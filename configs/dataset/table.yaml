@@ -2,7 +2,12 @@
 path: ???
 target: ??? # a column's name, or its number from 1
 name: "" # the dataset's label in reports; by default the file's name
+
+# Each split shuffles all the rows. Other sizes than these show in the dataset's name.
 splits: 20
+train_share: 0.9 # this share of the rows trains...
+max_train_rows: null # ...but at most this many
+max_test_rows: null # the rest are tested, but at most this many
 
 # Columns, by name or number: one, or a list such as [3,Y2].
 drop: []

@@ -28,7 +28,7 @@ published_settings = cache(datasets.published_settings)
 
 
 def test_the_papers_ten_datasets_have_configs():
-    assert set(datasets.published_names()) == {facts.name for facts in PUBLISHED} | {"year"}
+    assert set(datasets.published_names()) > {facts.name for facts in PUBLISHED} | {"year"}
 
 
 @each_dataset

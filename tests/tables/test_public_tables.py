@@ -12,7 +12,7 @@ from mcd.tables.examples import make_examples
 from mcd.tables.options import ColumnOptions, ReadOptions
 from mcd.tables.table import read_table
 
-FOLDER = Path(os.environ.get("MCD_DATA_DIR", ""), "..", "tables")
+FOLDER = Path(os.environ.get("MCD_DATA_DIR", "").split(os.pathsep)[0], "..", "tables")
 SPACED = {"sep": r"\s+", "header": None, "na_values": "?"}
 # file: the target, the rows, pandas' options, and the option that a warning offers
 TABLES = {

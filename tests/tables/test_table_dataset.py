@@ -20,9 +20,9 @@ def piles(tmp_path):
     return frame
 
 
-def load(frame, path):
+def load(frame, path, **keys):
     frame.to_csv(path, index=False)
-    return load_dataset(parse_dataset({"path": str(path), "target": "Load (kN)"}))
+    return load_dataset(parse_dataset({"path": str(path), "target": "Load (kN)", **keys}))
 
 
 def test_a_run_learns_the_table_and_is_reported(mcd, piles):
@@ -43,6 +43,18 @@ def test_test_rows_do_not_reach_the_encoding(piles, tmp_path):
     changed = load(piles, tmp_path / "piles.csv")
     np.testing.assert_array_equal(changed.inputs(split)[0], dataset.inputs(split)[0])
     assert changed.hash != dataset.hash
+
+
+def test_split_sizes_count_in_the_hash_and_name_only_if_they_have_an_effect(tmp_path):
+    frame = pd.DataFrame({"depth": np.arange(40) % 7 / 2, "Load (kN)": np.arange(40) % 11})
+    usual, loose, capped, halved = (
+        load(frame, tmp_path / "piles.csv", **keys)
+        for keys in ({}, {"max_train_rows": 36}, {"max_train_rows": 20}, {"train_share": 0.5})
+    )
+    assert usual.hash[:12] == loose.hash[:12] == "aee7de96218b"  # as in earlier records
+    assert (usual.name, loose.name, capped.name) == ("piles", "piles", "piles-20+20")
+    assert usual.hash != capped.hash == halved.hash
+    assert capped.split(3).train.tolist() == usual.split(3).train[:20].tolist()
 
 
 def test_a_runs_advice_names_its_keys(mcd, piles, tmp_path):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from mcd.datasets.store import Source, table_path
 from mcd.schema import checked
 from mcd.settings import Positive, Rate
 
@@ -39,3 +40,7 @@ class PublishedSettings:
     data_hash: str | None
     text_sha256: str | None = None
     paper: PaperSettings
+
+    @property
+    def source(self) -> Source:
+        return Source(self.name, self.url, self.sha256, table_path(self.name))

@@ -1,11 +1,39 @@
 """The benchmark's split recipe, which regenerates the published splits exactly."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
+
+from mcd.schema import checked
 
 Rows = NDArray[np.int64]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Cap = Annotated[int, Field(ge=1)] | None
+
+
+@checked
+class SplitSizes:
+    """How many rows of a table a split trains on and tests. The defaults are the paper's."""
+
+    train_share: Share = 0.9
+    max_train_rows: Cap = None
+    max_test_rows: Cap = None
+
+    def counts(self, rows: int) -> tuple[int, int]:
+        """The numbers of training rows and of test rows, for a table of so many.
+
+        Example:
+            >>> SplitSizes(train_share=0.8, max_train_rows=500, max_test_rows=300).counts(1000)
+            (500, 300)
+        """
+        train = min(int(self.train_share * rows + 0.5), self.max_train_rows or rows)
+        return train, min(rows - train, self.max_test_rows or rows)
+
+
+PAPER_SIZES = SplitSizes()
 
 
 @dataclass(frozen=True)
@@ -41,10 +69,11 @@ def make_fold(rows: int, index: int) -> Split:
     return Split(index, order[:cut], order[cut:])
 
 
-def make_split(rows: int, index: int) -> Split:
+def make_split(rows: int, index: int, sizes: SplitSizes = PAPER_SIZES) -> Split:
+    """Trains on the first rows of a shuffle, and tests on the last. Caps leave some between."""
     # One legacy generator draws all of a dataset's splits in turn, as the author's did.
     generator = np.random.RandomState(1)
     for _ in range(index + 1):
         order = generator.permutation(rows)
-    training_rows = int(0.9 * rows + 0.5)
-    return Split(index, order[:training_rows], order[training_rows:])
+    train, test = sizes.counts(rows)
+    return Split(index, order[:train], order[rows - test :])

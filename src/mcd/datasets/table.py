@@ -6,14 +6,14 @@ import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, field_validator
 
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.settings import MAX_SPLITS
-from mcd.datasets.splits import Split
+from mcd.datasets.splits import PAPER_SIZES, Split, SplitSizes, make_split
 from mcd.errors import InputError
 from mcd.predictive import Array
 from mcd.schema import checked
@@ -24,20 +24,19 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-MIN_ROWS = 20  # leaves two test rows in a split
+MIN_ROWS = 20
+_MIN_TRAINING_ROWS, _MIN_TEST_ROWS = 10, 2
 
 
 @checked
-class TableDatasetSettings(ReadOptions, ColumnOptions):
-    """The schema of configs/dataset/table.yaml."""
+class TableSettings(ReadOptions, ColumnOptions, SplitSizes):
+    """How to read and split a table, wherever its file comes from."""
 
-    path: str
+    # Splits of other sizes show in the dataset's name, so that no report can confuse the two.
+    usual_sizes: ClassVar[SplitSizes] = PAPER_SIZES
+
     name: str = ""
     splits: Annotated[int, Field(ge=1, le=MAX_SPLITS)] = 20
-
-    def __post_init__(self) -> None:
-        if not self.name:
-            object.__setattr__(self, "name", Path(self.path).stem)
 
     @field_validator("target", "sheet", "name", mode="before")
     @classmethod
@@ -51,18 +50,37 @@ class TableDatasetSettings(ReadOptions, ColumnOptions):
         return tuple(map(str, value if isinstance(value, list | tuple) else [value]))
 
 
+@checked
+class TableDatasetSettings(TableSettings):
+    """The schema of configs/dataset/table.yaml."""
+
+    path: str
+
+    def __post_init__(self) -> None:
+        if not self.name:
+            object.__setattr__(self, "name", Path(self.path).stem)
+
+    def load(self) -> "TableDataset":
+        return load_table(Path(self.path).expanduser(), self)
+
+
 @dataclass(frozen=True, eq=False)
 class TableDataset(Dataset):
     """`x` holds the values as read, with NaN for gaps and a code for each label."""
 
     examples: "Examples"
+    sizes: SplitSizes
 
     @cached_property
     def hash(self) -> str:
-        """Options count by their effect: on the values, and on each column's kind."""
+        """Options count by their effect: on the values, each column's kind and a split's size."""
         kinds = [column.kind for column in self.examples.columns]
         values = Dataset(self.name, self.x, self.y, self.splits).hash
-        return hashlib.sha256(f"{values}{kinds}".encode()).hexdigest()
+        counts = _unusual_counts(self.sizes, PAPER_SIZES, len(self.y))
+        return hashlib.sha256(f"{values}{kinds}{counts}".encode()).hexdigest()
+
+    def split(self, index: int) -> Split:
+        return make_split(len(self.y), index, self.sizes)
 
     def inputs(self, split: Split) -> tuple[Array, Array]:
         from mcd.tables.encoder import Encoder
@@ -72,27 +90,45 @@ class TableDataset(Dataset):
         return encoder.transform(train), encoder.transform(test)
 
 
-def load_table_dataset(settings: TableDatasetSettings) -> Dataset:
+def load_table(path: Path, settings: TableSettings, is_known: bool = False) -> TableDataset:
+    """Reads a file as a dataset, and says what became of each column unless it `is_known`."""
     # Imported here, so that a run on the paper's datasets does not load the readers.
     from mcd.tables.checks import suspicions
     from mcd.tables.examples import make_examples
     from mcd.tables.table import read_table
 
     try:
-        table = read_table(Path(settings.path).expanduser(), settings)
+        table = read_table(path, settings)
         examples = make_examples(table, settings)
     except InputError as error:
         raise InputError(_with_keys(str(error))) from None
-    if len(examples.y) < MIN_ROWS:
-        raise InputError(
-            f"{settings.path} has {len(examples.y)} rows with a target, and needs {MIN_ROWS}."
-        )
-    logger.info(examples.account(table))
-    for suspicion in suspicions(examples):
-        logger.warning(f"Warning: {_with_keys(suspicion)}")
+    _check_sizes(path, settings, rows := len(examples.y))
+    if not is_known:
+        logger.info(examples.account(table))
+        for suspicion in suspicions(examples):
+            logger.warning(f"Warning: {_with_keys(suspicion)}")
     columns = (values for _, values in examples.inputs.items())
     x = np.column_stack([one.cat.codes if one.dtype == "category" else one for one in columns])
-    return TableDataset(settings.name, x.astype(float), examples.y, settings.splits, examples)
+    name = settings.name + _unusual_counts(settings, settings.usual_sizes, rows)
+    return TableDataset(name, x.astype(float), examples.y, settings.splits, examples, settings)
+
+
+def _unusual_counts(sizes: SplitSizes, usual: SplitSizes, rows: int) -> str:
+    """Such as "-1000+2500": a split's training and test rows, unless they are the usual ones."""
+    train, test = sizes.counts(rows)
+    return "" if (train, test) == usual.counts(rows) else f"-{train}+{test}"
+
+
+def _check_sizes(path: Path, sizes: SplitSizes, rows: int) -> None:
+    if rows < MIN_ROWS:
+        raise InputError(f"{path} has {rows} rows with a target, and needs {MIN_ROWS}.")
+    train, test = sizes.counts(rows)
+    if train < _MIN_TRAINING_ROWS or test < _MIN_TEST_ROWS:
+        raise InputError(
+            f"a split of {path} would have {train:,} training and {test:,} test rows, and needs "
+            f"{_MIN_TRAINING_ROWS} and {_MIN_TEST_ROWS}. Change dataset.train_share, "
+            "dataset.max_train_rows or dataset.max_test_rows."
+        )
 
 
 def _with_keys(message: str) -> str:
