@@ -220,7 +220,8 @@ def test_codes_match_after_a_spreadsheet_has_respelt_them(fit, predict, piles):
 def test_blocks_under_a_header_of_two_rows_may_swap(fit, predict, piles):
     rng = np.random.default_rng(0)
     names = pd.MultiIndex.from_product([["inlet", "outlet"], ["temp", "flow"]])
-    frame = pd.DataFrame(rng.uniform(size=(300, 4)), columns=names).assign(load=piles["load"])
+    frame = pd.DataFrame(rng.uniform(size=(300, 4)), columns=names)
+    frame["load", ""] = piles["load"]
     model = fit(frame)
     expected = predict(frame, model=model).rows[ANSWERS]
     swapped = frame[["outlet", "inlet"]]

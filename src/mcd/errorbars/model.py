@@ -10,7 +10,7 @@ from mcd.errorbars.calibration import Calibration
 from mcd.predictive import Array
 from mcd.schema import checked
 from mcd.tables.columns import Column
-from mcd.tables.encoder import Encoding, encode
+from mcd.tables.encoder import ColumnEncoding, encode
 
 _CHUNK_ROWS = 1000
 _LARGEST_LOG = 100  # Far outside the data, a log target's deviation could overflow.
@@ -22,7 +22,7 @@ class Description:
 
     target: Column
     log_target: bool
-    encodings: tuple[Encoding, ...]
+    encodings: tuple[ColumnEncoding, ...]
     names: tuple[str, ...]  # all the training file's columns, to place those of a headerless file
     has_header: bool
 
@@ -47,7 +47,7 @@ class Moments:
 
 
 def predict_moments(
-    network: Predictor, encodings: tuple[Encoding, ...], inputs: pd.DataFrame
+    network: Predictor, encodings: tuple[ColumnEncoding, ...], inputs: pd.DataFrame
 ) -> Moments:
     parts = np.empty((3, len(inputs)))
     for start in range(0, len(inputs), _CHUNK_ROWS):

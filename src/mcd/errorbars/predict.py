@@ -12,7 +12,7 @@ from mcd.errorbars.verdict import Verdict
 from mcd.errors import InputError
 from mcd.tables.advice import Faults
 from mcd.tables.columns import Column
-from mcd.tables.encoder import Encoding
+from mcd.tables.encoder import ColumnEncoding
 from mcd.tables.labels import BOOLEANS, respellings
 from mcd.tables.table import Table
 
@@ -76,7 +76,7 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
     return Prediction(answers, verdict)
 
 
-def _read_input(encoding: Encoding, table: Table, name: str) -> pd.Series:
+def _read_input(encoding: ColumnEncoding, table: Table, name: str) -> pd.Series:
     """Undoes what a spreadsheet does to codes: 012 becomes 12, and 1 and True swap."""
     if encoding.column.kind == "number" and (encoding.low, encoding.high) == (0, 1):
         cells = table.cells.copy(deep=False)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,9 @@ from mcd.tables.advice import option
 from mcd.tables.dates import MONTH_AND_SHORT_YEAR, parse_dates, parse_times
 from mcd.tables.durations import parse_durations
 from mcd.tables.numbers import Numbers
-from mcd.tables.options import DateOrder
+from mcd.tables.options import DateOrder, Kind
 from mcd.tables.spelling import fold, is_unit
 from mcd.tables.table import Table, UnreadCellError
-
-Kind = Literal["number", "date", "time", "duration", "category"]
 
 MAX_CATEGORIES = 1000
 _FEW_LABELS = 10
@@ -80,8 +78,8 @@ class Column:
 
 def guess_kind(table: Table, name: str) -> Kind:
     """What most cells are. Reading the column then refuses those that are not."""
-    if name in table.stored_durations:
-        return "duration"
+    if (stored := table.stored_kinds.get(name, "number")) != "number":
+        return stored
     filled = table.filled(name)
     cells = _sample(filled)
     if cells.empty:
@@ -109,7 +107,7 @@ def quantity_kind(table: Table, name: str) -> Kind:
     cells = _sample(table.filled(name))
     plain = _share(table.try_numbers(cells).values)
     timed = plain < 1 and _share(parse_durations(cells)) > max(plain, 0.5)
-    return "duration" if timed or name in table.stored_durations else "number"
+    return "duration" if timed or table.stored_kinds.get(name) == "duration" else "number"
 
 
 def _sample(cells: pd.Series) -> pd.Series:

@@ -20,7 +20,7 @@ _CYCLES = (1.0, 7.0, 365.2425)  # in days
 
 
 @checked
-class Encoding:
+class ColumnEncoding:
     """What the training rows showed of one column. Plain values, so it is stored as JSON."""
 
     column: Column
@@ -95,7 +95,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.columns = columns
 
     def fit(self, inputs: pd.DataFrame, y: object = None) -> Self:
-        self.encodings_ = tuple(Encoding.learn(one, inputs[one.name]) for one in self.columns)
+        self.encodings_ = tuple(ColumnEncoding.learn(one, inputs[one.name]) for one in self.columns)
         width = sum(encoding.width for encoding in self.encodings_)
         if len(inputs) * width > MAX_FEATURE_CELLS:
             raise InputError(
@@ -108,7 +108,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return encode(self.encodings_, inputs)
 
 
-def encode(encodings: Sequence[Encoding], inputs: pd.DataFrame) -> Array:
+def encode(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> Array:
     """[rows, features]."""
     x = np.empty((len(inputs), sum(encoding.width for encoding in encodings)))
     features = (part for one in encodings for part in one.features(inputs[one.column.name]))

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from mcd.schema import checked
 
+Kind = Literal["number", "date", "time", "duration", "category"]
 DateOrder = Literal["day-first", "month-first"]
 
 

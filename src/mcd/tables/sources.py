@@ -1,9 +1,9 @@
-"""Turns text, a workbook or a Parquet file into a grid of cells, each as text."""
+"""Turns text, ARFF, a workbook or a Parquet file into a grid of cells, each as text."""
 
 import io
 import logging
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
@@ -19,8 +19,8 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mcd.errors import InputError, suggest
-from mcd.tables import separators
-from mcd.tables.options import ReadOptions
+from mcd.tables import arff, separators
+from mcd.tables.options import Kind, ReadOptions
 from mcd.tables.spelling import GAPS, fold
 
 logger = logging.getLogger(__name__)
@@ -44,8 +44,7 @@ class Grid:
     lengths: pd.Series | None = None  # of a text file: how many cells each line had
     separator: str | None = None  # of a text file
     named: bool = False  # whether the columns already bear their names
-    stored_numbers: frozenset[int] = frozenset()  # columns that held fractions as such, not as text
-    stored_durations: frozenset[int] = frozenset()  # columns that the file marks as durations
+    stored_kinds: dict[int, Kind] = field(default_factory=dict)  # what the file says of a column
 
     @property
     def aligned(self) -> bool:
@@ -88,6 +87,10 @@ def _text(path: Path, data: bytes, options: ReadOptions) -> Grid:
         )
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding)
+        if arff.is_arff(text):
+            text.seek(0)
+            return _arff(text)
+        text.seek(0)
         above = max((options.header or 0) - 1, 0)
         sample = separators.sample(islice(text, above, None), SAMPLE_ROWS)
         mark = (
@@ -102,6 +105,13 @@ def _text(path: Path, data: bytes, options: ReadOptions) -> Grid:
         raise InputError(f"it cannot be read as {encoding}. Give its --encoding.") from None
     description = f"{encoding} text separated by {separators.NAMES.get(mark, repr(mark))}s"
     return Grid(cells, description, lengths, mark)
+
+
+def _arff(lines: Iterable[str]) -> Grid:
+    attributes, rows = arff.split(lines)
+    cells = _gather(rows)[0].set_axis([name for name, _ in attributes], axis="columns")
+    kinds = {at: kind for at, (_, kind) in enumerate(attributes) if kind}
+    return Grid(cells, "ARFF", separator=",", named=True, stored_kinds=kinds)
 
 
 def _workbook(data: bytes, wanted: str | None) -> Grid:
@@ -127,34 +137,37 @@ def _workbook(data: bytes, wanted: str | None) -> Grid:
             for row in values[first - top : last - top + 1]:
                 row[column - left] = values[first - top][column - left]
     durations = _restore_durations(values)
-    stored = frozenset(
-        at for row in values for at, cell in enumerate(row) if isinstance(cell, float) and cell % 1
-    )
+    kinds: dict[int, Kind] = {
+        at: "number"
+        for row in values
+        for at, cell in enumerate(row)
+        if isinstance(cell, float) and cell % 1
+    }
     rows = ([_as_text(cell) for cell in row] for row in values)
     description = f"sheet '{sheet.name}'"
     if len(sheets) > 1:
         description += f" (the largest of {len(sheets)}; --sheet picks another)"
     cells = _gather(enumerate(rows, top + 1))[0]
-    return Grid(cells, description, stored_numbers=stored, stored_durations=durations)
+    return Grid(cells, description, stored_kinds=kinds | durations)
 
 
-def _restore_durations(values: list[list[Any]]) -> frozenset[int]:
+def _restore_durations(values: list[list[Any]]) -> dict[int, Kind]:
     """The columns of durations. Formatted as a time of day, 26:30 is stored as a date in 1900."""
-    durations = set()
+    durations: dict[int, Kind] = {}
     for at, column in enumerate(zip(*values, strict=True)):
         kinds = set(map(type, column))
         if timedelta in kinds:
-            durations.add(at)
+            durations[at] = "duration"
         if time not in kinds:
             continue
         days = {
             row: pd.Timestamp(cell) for row, cell in enumerate(column) if isinstance(cell, date)
         }
         if days and all((day.year, day.month) < (1900, 3) for day in days.values()):
-            durations.add(at)
+            durations[at] = "duration"
             for row, day in days.items():
                 values[row][at] = day.to_pydatetime() - _SPREADSHEET_EPOCH
-    return frozenset(durations)
+    return durations
 
 
 def _as_text(cell: object) -> str:
@@ -174,14 +187,13 @@ def _parquet(data: bytes) -> Grid:
     if cells.empty:
         raise InputError("it is empty.")
     cells.index += 1
-    stored = frozenset(
-        at
-        for at, column in enumerate(columns)
-        if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
-    )
-    durations = frozenset(at for at, one in enumerate(columns) if pa.types.is_duration(one.type))
-    cells = cells.set_axis(names, axis="columns")
-    return Grid(cells, "Parquet", named=True, stored_numbers=stored, stored_durations=durations)
+    kinds: dict[int, Kind] = {}
+    for at, column in enumerate(columns):
+        if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+            kinds[at] = "number"
+        elif pa.types.is_duration(column.type):
+            kinds[at] = "duration"
+    return Grid(cells.set_axis(names, axis="columns"), "Parquet", named=True, stored_kinds=kinds)
 
 
 def _column_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

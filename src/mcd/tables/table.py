@@ -23,7 +23,7 @@ from mcd.tables.dates import (
 from mcd.tables.durations import HOURS_AND_MINUTES, parse_durations
 from mcd.tables.layout import find_table
 from mcd.tables.numbers import Numbers, decimal_mark, parse_numbers
-from mcd.tables.options import DateOrder, ReadOptions
+from mcd.tables.options import DateOrder, Kind, ReadOptions
 from mcd.tables.spelling import FOOTNOTE_MARKS, GAPS, fold, is_value
 from mcd.tables.zones import on_one_clock
 
@@ -42,7 +42,7 @@ class UnreadCellError(InputError):
 
 
 def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
-    """Reads delimited or aligned text, a workbook or Parquet.
+    """Reads delimited or aligned text, ARFF, a workbook or Parquet.
 
     Args:
         path: the file. Its contents decide the format, whatever its suffix.
@@ -67,8 +67,7 @@ def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
         aliases=layout.aliases,
         titles=layout.titles,
         separator=grid.separator,
-        stored_numbers={names[at] for at in names.keys() & grid.stored_numbers},
-        stored_durations={names[at] for at in names.keys() & grid.stored_durations},
+        stored_kinds={names[at]: kind for at, kind in grid.stored_kinds.items() if at in names},
         description="; ".join([grid.description, *layout.notes]),
     )
 
@@ -84,9 +83,12 @@ class Table:
     aliases: dict[str, str]  # other names that columns answer to, from more rows or comments
     titles: dict[int, str]  # the lines above the data that were left out
     separator: str | None  # None unless the file is text
-    stored_numbers: set[str]  # columns whose decimal points we wrote, and nobody typed
-    stored_durations: set[str]  # columns that the file marks as lengths of time
+    stored_kinds: dict[str, Kind]  # what the file itself says that some columns hold
     description: str  # how the file was read
+
+    def __post_init__(self) -> None:
+        # A --missing that names no column is one mistake, and not a fault of every column.
+        self.declared_missing(self.names[0])
 
     @property
     def names(self) -> list[str]:
@@ -181,12 +183,12 @@ class Table:
         # -200 stands for -200,0 too.
         declared = self._declared(cells)
         declared = declared[[is_value(one) and one[-1] not in FOOTNOTE_MARKS for one in declared]]
-        mark = "." if cells.name in self.stored_numbers else self.decimal
+        mark = "." if self._has_stored_points(cells.name) else self.decimal
         missing = np.isin(numbers.values, parse_numbers(declared, mark, None).values)
         return self._with_gaps(cells, np.where(missing, np.nan, numbers.values)), numbers.unit
 
     def try_numbers(self, cells: pd.Series) -> Numbers:
-        if cells.name in self.stored_numbers:
+        if self._has_stored_points(cells.name):
             return parse_numbers(cells, ".", None)
         return parse_numbers(cells, self.decimal, self.options.decimal)
 
@@ -251,7 +253,7 @@ class Table:
     def labels(self, column: str) -> pd.Series:
         """Categories, with "" for a gap. "North", " north." are one, and so are 2 and 2.0."""
         cells = self.filled(column, gaps=frozenset())
-        if cells.name in self.stored_durations:  # Version 1 models know Parquet's bare counts.
+        if self.stored_kinds.get(cells.name) == "duration":  # Version 1 models know bare counts.
             cells = cells.str.replace(r" [mun]?s$", "", regex=True)
         codes, distinct = cells.factorize()
         labels = pd.Series([fold(cell).rstrip(".") or cell for cell in distinct], dtype="str")
@@ -268,7 +270,7 @@ class Table:
     def decimal(self) -> str | None:
         """The decimal mark that the table as a whole was typed with, if that is clear."""
         sample = self.cells.head(_MARK_SAMPLE_CELLS // len(self.names))
-        typed = [sample[name] for name in self.names if name not in self.stored_numbers]
+        typed = [sample[name] for name in self.names if not self._has_stored_points(name)]
         if self.options.decimal or not typed:
             return self.options.decimal
         return decimal_mark(pd.concat(typed).str.strip())
@@ -283,6 +285,10 @@ class Table:
         splits = [(entry[: at.start()], entry[at.end() :]) for at in re.finditer("=", entry)][::-1]
         named = [split for split in splits if self.match(split[0])]
         return (named or splits or [("", entry)])[0]
+
+    def _has_stored_points(self, name: str) -> bool:
+        """Whether a column's decimal points come from the format, so that nobody typed them."""
+        return self.stored_kinds.get(name) == "number"
 
     def _declared(self, cells: pd.Series) -> pd.Series:
         return pd.Series(self.declared_missing(str(cells.name)), dtype="str")
