@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -22,8 +22,13 @@ class Predictor(Protocol):
 class Method(Predictor, Protocol):
     """Takes and gives values in the table's own units. It is never shown a test target.
 
-    Two members are optional: `summary`, a `FitSummary` for the record, and
-    `predict_weight_averaged(x)`, the point prediction with dropout off.
+    Three members are optional:
+
+    - `summary`, a `FitSummary` for the record.
+    - `predict_weight_averaged(x)`, the point prediction with dropout off.
+    - `takes_frames = True`, which makes every `x` a pandas DataFrame of the columns as they were
+      read. Numbers are floats. Labels have the dtype `category`, with the training rows' labels as
+      its categories. A gap is NaN, and so is a label that no training row has.
     """
 
     def fit(self, x: Array, y: Array, seed: int) -> object:
@@ -40,12 +45,32 @@ class FitSummary:
     on_edge: list[str] = field(default_factory=list)
 
 
+def takes_frames(method: object) -> bool:
+    """Whether a method asks for a table's own columns, in place of their encoding as numbers."""
+    return bool(getattr(method, "takes_frames", False))
+
+
+def inputs_for(method: object, x: Any) -> Any:
+    """[rows, inputs] as this method takes them: an array becomes a frame of x0, x1, ... if asked.
+
+    Example:
+        >>> from types import SimpleNamespace
+        >>> list(inputs_for(SimpleNamespace(takes_frames=True), np.ones((5, 2))))
+        ['x0', 'x1']
+    """
+    if not (takes_frames(method) and isinstance(x, np.ndarray)):
+        return x
+    import pandas as pd
+
+    return pd.DataFrame(x).add_prefix("x")
+
+
 def predict_in_chunks(method: Predictor, x: Array) -> Iterator[tuple[slice, Mixture]]:
     """Predicts a few rows at a time, so that memory does not grow with rows times passes."""
     start, size = 0, 4
     while start < len(x):
         rows = slice(start, min(start + size, len(x)))
-        prediction = method.predict(x[rows])
+        prediction = method.predict(inputs_for(method, x[rows]))
         if not isinstance(prediction, Mixture) or prediction.rows != rows.stop - start:
             raise InputError(
                 f"{type(method).__name__}.predict must return an mcd.Mixture with one row for "

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mcd.contract import FitSummary, predict_in_chunks
+from mcd.contract import FitSummary, inputs_for, predict_in_chunks
 from mcd.errors import InputError
 from mcd.methods.build import build_method
 from mcd.methods.dropout import MCDropout
@@ -112,7 +112,7 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         target = check_array(target.astype(float), ensure_2d=False, input_name="y")
         generator = check_random_state(self.random_state)
         order = generator.permutation(len(x))
-        method.fit(x[order], target[order], int(generator.randint(2**31 - 1)))
+        method.fit(inputs_for(method, x[order]), target[order], int(generator.randint(2**31 - 1)))
         summary = getattr(method, "summary", None)
         self._method = method
         self.chosen_ = summary.chosen if isinstance(summary, FitSummary) else {}
@@ -144,7 +144,7 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         Example: `model.predict_distribution(X).log_density(y).mean()` is the test log-likelihood.
         """
         x = self._validated(X)
-        return self._method.predict(x)
+        return self._method.predict(inputs_for(self._method, x))
 
     def sample_y(self, X: ArrayLike, n_samples: int = 1, random_state: Seed = 0) -> Array:
         """[rows, inputs] -> [rows, n_samples] draws of the target, independent between rows.

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +18,14 @@ from threadpoolctl import threadpool_limits
 from mcd.benchmark.plan import Plan
 from mcd.benchmark.records import Record, Run, write_record
 from mcd.benchmark.sources import code_hash, plugin_hash
-from mcd.contract import FitSummary, Method, predict_and_score
+from mcd.contract import FitSummary, Method, inputs_for, predict_and_score, takes_frames
 from mcd.datasets.dataset import Dataset
 from mcd.errors import InputError, explain
 from mcd.metrics import rmse, summarise
 from mcd.schema import parse
 
 _LIBRARIES = ("mcd", "numpy", "scipy", "numba", "torch", "sklearn", "skopt")
+_PEERS = ("catboost", "ngboost", "pytabkit")  # not all of which have a __version__
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -85,7 +87,8 @@ def evaluate(method: Method, dataset: Dataset, run: Run, index: int) -> Record:
     split = dataset.split(index)
     if run.scored_on == "validation":
         split = split.without_test_rows()
-    x_train, x_test = dataset.inputs(split)
+    inputs = dataset.unencoded_inputs if takes_frames(method) else dataset.inputs
+    x_train, x_test = (inputs_for(method, x) for x in inputs(split))
     y_test = dataset.y[split.test]
     started, cpu_before = time.perf_counter(), time.process_time()
     method.fit(x_train, dataset.y[split.train], split_seed(run.seed, index))
@@ -138,4 +141,5 @@ def _versions() -> dict[str, str]:
     loaded = {
         name: str(sys.modules[name].__version__) for name in _LIBRARIES if name in sys.modules
     }
-    return {"python": platform.python_version(), **loaded}
+    peers = {name: version(name) for name in _PEERS if name in sys.modules}
+    return {"python": platform.python_version(), **loaded, **peers}

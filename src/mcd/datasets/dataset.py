@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,3 +32,7 @@ class Dataset:
     def inputs(self, split: Split) -> tuple[Array, Array]:
         """The inputs of the training rows, and of the test rows."""
         return self.x[split.train], self.x[split.test]
+
+    def unencoded_inputs(self, split: Split) -> tuple[Any, Any]:
+        """The same rows before categories and gaps are encoded. A table of numbers has neither."""
+        return self.inputs(split)

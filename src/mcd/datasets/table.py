@@ -20,6 +20,8 @@ from mcd.schema import checked
 from mcd.tables.options import ColumnOptions, ReadOptions
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from mcd.tables.examples import Examples
 
 logger = logging.getLogger(__name__)
@@ -88,6 +90,17 @@ class TableDataset(Dataset):
         train, test = (self.examples.inputs.iloc[rows] for rows in (split.train, split.test))
         encoder = Encoder(self.examples.columns).fit(train)
         return encoder.transform(train), encoder.transform(test)
+
+    def unencoded_inputs(self, split: Split) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        train, test = (
+            self.examples.inputs.iloc[rows].reset_index(drop=True)
+            for rows in (split.train, split.test)
+        )
+        for name in train.select_dtypes("category"):
+            labels = sorted(set(train[name]) - {""})  # the reader's label for a gap
+            for part in (train, test):
+                part[name] = part[name].cat.set_categories(labels)
+        return train, test
 
 
 def load_table(path: Path, settings: TableSettings, is_known: bool = False) -> TableDataset:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from mcd.contract import FitSummary, Method
+from mcd.contract import FitSummary, Method, takes_frames
 from mcd.errors import InputError
 from mcd.plugins import build_part, find_target
 from mcd.predictive import Array, Mixture
@@ -40,9 +40,11 @@ class Tuned:
     def __init__(self, node: Mapping[str, Any], space: Space, search: SearchSettings) -> None:
         self.node, self.space, self.search = node, space, search
         self.example, *_ = (_build(override(node, point)) for point in probes(space))
+        self.takes_frames = takes_frames(self.example)
 
-    def fit(self, x: Array, y: Array, seed: int) -> None:
-        tuner = Tuner(_Instances(self.node, seed), self.space, self.search, x, y, seed)
+    def fit(self, x: Any, y: Array, seed: int) -> None:
+        rows = getattr(x, "iloc", x)  # through which a frame's rows are picked as an array's are
+        tuner = Tuner(_Instances(self.node, seed), self.space, self.search, rows, y, seed)
         self._winner, self.summary = tuner.refit(tuner.choose())
         for optional in ("predict_weight_averaged", "fitted"):
             setattr(self, optional, getattr(self._winner, optional, None))
@@ -58,7 +60,7 @@ class _Instances(Trainer[Method]):
 
     def train(self, x: Array, y: Array, point: Point, stage: Stage) -> Method:
         method = _build(override(self.node, point))
-        method.fit(x.copy(), y.copy(), self.seed)  # it may scale its rows in place
+        method.fit(x[:].copy(), y.copy(), self.seed)  # it may scale its rows in place
         return method
 
     def describe(self, point: Point, rows: int, fitted: Method | None) -> Point:

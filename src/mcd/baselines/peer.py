@@ -1,0 +1,138 @@
+"""What the methods of other libraries share: early stopping, a noise level, and a refit."""
+
+import io
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from importlib import import_module
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from mcd.contract import FitSummary, inputs_for
+from mcd.datasets.splits import fitting_count
+from mcd.errors import InputError
+from mcd.parts.scaling import Scaling
+from mcd.predictive import Array, Mixture
+from mcd.schema import checked, parse
+from mcd.settings import Scalar
+
+Rounds = Annotated[int, Field(ge=1, le=1_000_000)]
+HeldOut = tuple[Any, Array]  # inputs, and standardised targets
+
+_FEWEST_ROWS = 5
+_LEAST_NOISE = 1e-5  # of the target's standard deviation, for when every held-out row is exact
+
+
+@checked
+class PeerSettings:
+    refit: bool
+    options: dict[str, Any]
+
+
+Settings = TypeVar("Settings", bound=PeerSettings)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The libraries print, and warn of their own internals, even when told to be silent."""
+    with redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+class Peer(ABC, Generic[Settings]):
+    """Another library's regressor as a method. A subclass says how to train and query its model.
+
+    Args:
+        **settings: the keys under `method` in the protocol's file, which explains them.
+
+    Example:
+        >>> from mcd.methods.build import build_method
+        >>> from mcd.planning.protocols import load_protocol
+        >>> method = build_method(load_protocol("catboost", {"method.iterations": 20}))
+        >>> method.fit(np.arange(50.0)[:, None], np.arange(50.0), seed=0)
+        >>> method.predict(np.array([[3.0], [4.0]])).std.shape
+        (2,)
+    """
+
+    package: ClassVar[str]
+    schema: type[Settings]
+
+    def __init__(self, **settings: Any) -> None:
+        self.settings = parse(self.schema, settings)
+        try:
+            self.new_model(seed=0)  # so that a wrong option is refused before any training
+        except ImportError as error:
+            raise InputError(
+                f"it needs {self.package}, which cannot be imported ({error}). "
+                "In mcd's source folder, run: pip install '.[peers]'"
+            ) from None
+
+    @_quietly()
+    def fit(self, x: Any, y: Array, seed: int) -> None:
+        """x is [rows, inputs] and y is [rows], shuffled. The last fifth is held out at first."""
+        if len(y) < _FEWEST_ROWS:
+            raise InputError(f"{self.package} needs {_FEWEST_ROWS} rows or more to stop early.")
+        self._target, cut = Scaling.of(y), fitting_count(len(y))
+        x = self.prepare(inputs_for(self, x), is_training=True)
+        y = self._target.apply(y).astype(float)
+        self._model = self.new_model(seed)
+        chosen, on_edge = self.stop_early(self._model, x[:cut], y[:cut], (x[cut:], y[cut:]))
+
+        # The factor on the standard deviations that maximises the held-out rows' likelihood.
+        mean, std = self.moments(self._model, x[cut:])
+        errors = (y[cut:] - mean) / (1.0 if std is None else std)
+        self._noise_scale = max(float(np.sqrt(np.mean(np.square(errors)))), _LEAST_NOISE)
+        noise = {"noise_scale": self._noise_scale}
+        if std is None:
+            noise = {"tau": float((self._noise_scale * self._target.scale) ** -2)}
+        self.summary = FitSummary(chosen={**chosen, **noise}, on_edge=on_edge)
+        if self.settings.refit:
+            self._model = self.refit(x, y, seed, chosen)
+
+    @_quietly()
+    def predict(self, x: Any) -> Mixture:
+        """[rows, inputs] -> one Gaussian for each row."""
+        mean, std = self.moments(self._model, self.prepare(inputs_for(self, x), is_training=False))
+        scale = self._noise_scale * self._target.scale
+        return Mixture(self._target.undo(mean), scale if std is None else scale * std)
+
+    def prepare(self, x: Any, is_training: bool) -> Any:
+        """The inputs in the form that the library takes."""
+        return x
+
+    def refit(self, x: Any, y: Array, seed: int, chosen: dict[str, Scalar]) -> Any:
+        """A model of all the training rows, which trains for as long as `stop_early` chose."""
+        return self.new_model(seed, **chosen).fit(x, y)
+
+    def library(self) -> Any:
+        return import_module(self.package)
+
+    @abstractmethod
+    def new_model(self, seed: int, **chosen: Any) -> Any:
+        """The library's unfitted regressor: on one thread, and writing no files."""
+
+    @abstractmethod
+    def stop_early(
+        self, model: Any, x: Any, y: Array, held: HeldOut
+    ) -> tuple[dict[str, Scalar], list[str]]:
+        """Fits the model. Returns the arguments that repeat its best round, and any at a limit."""
+
+    @abstractmethod
+    def moments(self, model: Any, x: Any) -> tuple[Array, Array | None]:
+        """[rows] means, and standard deviations unless the model predicts only a point."""
+
+
+def labels_as_text(frame: Any) -> Any:
+    """A copy whose labels are plain text, with a gap as one more label."""
+    frame = frame.copy()
+    for name, column in frame.select_dtypes(exclude="number").items():
+        frame[name] = column.astype("str").fillna("").astype(object)
+    return frame
+
+
+def at_limit(name: str, rounds: int, most: int) -> list[str]:
+    """A held-out score is noisy, so a best round in the last twentieth counts as the last."""
+    return [name] if rounds > 0.95 * most else []
