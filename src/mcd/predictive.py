@@ -161,7 +161,7 @@ def _merge_neighbours(means: Array, stds: Array, weights: Array) -> Sequence[Arr
 
 
 def _check_share(what: str, share: float) -> None:
-    if not (np.ndim(share) == 0 and np.isreal(share) and 0 < share < 1):
+    if not (np.ndim(share) == 0 and np.asarray(share).dtype.kind in "fiu" and 0 < share < 1):
         raise InputError(f"{what} is one number between 0 and 1, such as 0.9; {share!r} is not.")
 
 

@@ -88,7 +88,7 @@ class GaussianMixture:
             mean = (weights * means).sum(dim=-1)
             variance = variance + (weights * (means - mean[..., None]).square()).sum(dim=-1)
             losses = losses + self.moment_weight * (variance.log() + (y - mean) ** 2 / variance) / 2
-        return variance.detach().pow(self.beta) * losses
+        return losses * variance.detach().pow(self.beta)
 
     def gaussians(self, outputs: NDArray[np.float32], floor: float) -> Gaussians:
         means, raw_stds, logits = np.split(outputs, [self.components, 2 * self.components], axis=-1)

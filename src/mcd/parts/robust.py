@@ -110,8 +110,9 @@ class Periodic(RobustScaling):
             # Equal quantiles share their mean rank, so that a repeated value is no cliff.
             values, first, ties = np.unique(quantiles, return_index=True, return_counts=True)
             angle = np.interp(x[:, column], values, (angles[first] + angles[first + ties - 1]) / 2)
-            inputs.append(np.cos(np.outer(angle, self.orders)) * self.amplitude / self.orders**0.5)
-        return np.hstack(inputs, dtype=np.float32)
+            waves = np.cos(np.outer(angle, self.orders)) * self.amplitude / self.orders**0.5
+            inputs.append(waves.astype(np.float32))
+        return np.hstack(inputs)
 
 
 def _share_out(x: Array, wanted: int, most_inputs: int) -> tuple[np.ndarray, int]:

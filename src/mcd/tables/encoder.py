@@ -12,6 +12,7 @@ from mcd.predictive import Array
 from mcd.schema import checked
 from mcd.tables.columns import Column
 from mcd.tables.dates import show_date
+from mcd.tables.durations import show_duration
 
 MAX_FEATURE_CELLS = 60_000_000
 ENCODED_LABELS = 50  # Rarer labels than a column's commonest 50 count as one.
@@ -19,7 +20,7 @@ _CYCLES = (1.0, 7.0, 365.2425)  # in days
 
 
 @checked
-class Encoding:
+class ColumnEncoding:
     """What the training rows showed of one column. Plain values, so it is stored as JSON."""
 
     column: Column
@@ -77,6 +78,10 @@ class Encoding:
     def _show(self, value: float) -> str:
         if self.column.kind == "number":
             return f"{value:.10g}"
+        if self.column.kind == "duration":
+            return show_duration(value)
+        if self.column.utc_offsets:
+            return f"{show_date(value)} UTC"
         return show_date(value).removeprefix("1970-01-01 ").replace("1970-01-01", "00:00")
 
 
@@ -90,7 +95,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.columns = columns
 
     def fit(self, inputs: pd.DataFrame, y: object = None) -> Self:
-        self.encodings_ = tuple(Encoding.learn(one, inputs[one.name]) for one in self.columns)
+        self.encodings_ = tuple(ColumnEncoding.learn(one, inputs[one.name]) for one in self.columns)
         width = sum(encoding.width for encoding in self.encodings_)
         if len(inputs) * width > MAX_FEATURE_CELLS:
             raise InputError(
@@ -103,7 +108,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return encode(self.encodings_, inputs)
 
 
-def encode(encodings: Sequence[Encoding], inputs: pd.DataFrame) -> Array:
+def encode(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> Array:
     """[rows, features]."""
     x = np.empty((len(inputs), sum(encoding.width for encoding in encodings)))
     features = (part for one in encodings for part in one.features(inputs[one.column.name]))
