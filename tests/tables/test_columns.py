@@ -244,3 +244,19 @@ def test_a_date_far_from_the_rest_draws_a_warning(frame, examples_of, far):
     assert warning.startswith(f"'{far[0]}' (line 7) stands far")
     declared = examples_of(frame, missing=tuple(warning.partition("give ")[2].split()[1::2]))
     assert declared.inputs["due"].isna().sum() == len(far)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["2009/10", "2010/11", "2011/12", "2012/13"],
+        ["10-1200", "12-1500", "8-1000"],
+        ["1200M1", "1500M2"],
+        ["80:20", "70:30", "50:50", "40:60"],
+        ["Mar-10", "Mar-11", "Mar-12", "Apr-01"],
+    ],
+    ids=lambda labels: labels[0],
+)
+def test_labels_that_resemble_months_or_durations_stay_labels(examples_of, labels):
+    frame = pd.DataFrame({"x": labels * 4}).assign(y=lambda frame: frame.index**2)
+    assert examples_of(frame).columns[0].kind == "category"

@@ -81,6 +81,16 @@ def test_a_hash_may_also_begin_a_name_a_label_or_a_gap(read):
     assert read('note,load\n"a\n# b,",5\nc,6\n').cells["note"].iloc[0] == "a\n# b,"
 
 
+def test_a_full_row_is_no_comment_where_the_first_column_holds_labels(read):
+    table = read("# parts, 2024\npart,load\n# 5 bolt,1\nnut,2\n# recalibrated\nscrew,3\n")
+    assert list(table.cells["part"]) == ["# 5 bolt", "nut", "screw"]
+
+
+@pytest.mark.parametrize("title", [[], ["Do not edit"]])
+def test_a_header_may_hold_a_word_of_prose(read, title):
+    assert read(text(*title, "for against drawn", *ROWS)).names == ["for", "against", "drawn"]
+
+
 def test_rival_comments_are_no_header_but_their_words_find_columns(read):
     table = read(text("# wind humid loss", "# do not edit", *ROWS))
     assert (table.has_header, table.find("humid")) == (False, "column 2")
@@ -173,7 +183,7 @@ def people():
     return "name,height,weight\n" + "".join(f"p{at},{150 + at},{50 + at}\n" for at in range(30))
 
 
-@pytest.mark.parametrize("label", ["Max", "MIN", "Mean", "Count", "Total", "Somme"])
+@pytest.mark.parametrize("label", ["Max", "MIN", "Count", "Total", "Somme"])
 def test_a_last_row_named_like_a_summary_is_data_if_its_numbers_are(read, people, label):
     table = read(f"{people}{label},171,79\n")
     assert table.cells["name"].iloc[-1] == label
@@ -185,6 +195,7 @@ def test_a_last_row_named_like_a_summary_is_data_if_its_numbers_are(read, people
     [
         "Max,179,79",
         "Average,164.5,",
+        "Average,166.1,67.2",  # weighted
         "Std. dev,8.8,8.7",
         "Count,30,30",
         "Total,4935,1935",

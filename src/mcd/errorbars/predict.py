@@ -10,9 +10,9 @@ import pandas as pd
 from mcd.errorbars.model import Description, TableModel
 from mcd.errorbars.verdict import Verdict
 from mcd.errors import InputError
-from mcd.tables.advice import Faults
 from mcd.tables.columns import Column
 from mcd.tables.encoder import ColumnEncoding
+from mcd.tables.faults import Faults
 from mcd.tables.labels import BOOLEANS, respellings
 from mcd.tables.table import Table
 

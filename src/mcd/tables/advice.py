@@ -1,13 +1,7 @@
-"""Words a remedy so that it works when typed, and gathers the faults of several columns."""
+"""Words a remedy so that it works when typed."""
 
 import re
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from mcd.errors import InputError
-
-_FAULTS_LISTED = 20
 
 
 def option(flag: str, value: str) -> str:
@@ -20,27 +14,3 @@ def option(flag: str, value: str) -> str:
     # argparse takes anything else that starts with a dash for another flag.
     plain = not value.startswith("-") or re.fullmatch(r"-\d*\.?\d+", value)
     return f"{flag}{' ' if plain else '='}{shlex.quote(value)}"
-
-
-class Faults:
-    """Puts off refusing a table until every column has been read, so one run names all faults."""
-
-    def __init__(self) -> None:
-        self.messages: list[str] = []
-
-    @contextmanager
-    def gather(self) -> Iterator[None]:
-        """Keeps the message of an `InputError` raised inside, and carries on."""
-        try:
-            yield
-        except InputError as error:
-            self.messages.append(str(error))
-
-    def refuse(self, advice: str = "") -> None:
-        """Raises one `InputError` for all that were gathered, if there are any."""
-        lines = self.messages[:_FAULTS_LISTED]
-        if (count := len(self.messages)) > 1:
-            listed = f" The first {_FAULTS_LISTED} are below." * (count > _FAULTS_LISTED)
-            lines = [f"{count:,} columns cannot be read.{listed}", *(f"  {one}" for one in lines)]
-        if lines:
-            raise InputError("\n".join([*lines, advice]).strip())

@@ -97,6 +97,8 @@ def guess_kind(table: Table, name: str) -> Kind:
         # Any one cell of 24 hours or more shows that they are not times of day.
         beyond_a_day = filled.str.match(r"-|\d+ days?|0*(?:2[4-9]|[3-9]\d|[1-9]\d\d+):")
         return "duration" if _share(parse_durations(filled[beyond_a_day])) else "time"
+    if cells.nunique() <= _FEW_LABELS and cells.str.fullmatch(r"\d+:\d+").all():
+        return "category"  # ratios, such as 70:30
     if _share(parse_durations(cells)) > max(numeric, 0.5):
         return "duration"
     return "number" if numeric > 0.5 else "category"
@@ -131,10 +133,23 @@ def _are_labels(cells: pd.Series, numbers: Numbers) -> bool:
 
 
 def _are_dates(cells: pd.Series) -> bool:
-    years = cells.str.lower().str.extract(f"^{MONTH_AND_SHORT_YEAR}$")[1].astype(float)
-    if years.min() >= 1 and 28 <= years.max() <= 31:
-        return False  # Jan-01 to Jan-31 are more likely days with no year.
+    if _are_days_of_no_year(cells) or _are_seasons(cells):
+        return False
     return any(_share(parse_dates(cells, order).days) > 0.5 for order in get_args(DateOrder))
+
+
+def _are_days_of_no_year(cells: pd.Series) -> bool:
+    """Whether Jan-10 is the 10th: the numbers reach a month's end, or change far more often."""
+    parts = cells.str.lower().str.extract(f"^{MONTH_AND_SHORT_YEAR}$")
+    months, numbers = parts[0].nunique(), parts[1].astype(float)
+    like_days = numbers.max() >= 28 or months < min(4, numbers.nunique())  # Quarters have four.
+    return bool(numbers.min() >= 1 and numbers.max() <= 31 and like_days)
+
+
+def _are_seasons(cells: pd.Series) -> bool:
+    """Whether each spans two years, as 2010/11 does."""
+    years = cells.str.extract(r"^([0-9]{4})/([0-9]{2})$").astype(float)
+    return bool(((years[0] + 1) % 100 == years[1]).all())
 
 
 def names_rows(column: Column, values: pd.Series, saved_index: bool) -> str | None:

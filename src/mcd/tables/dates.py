@@ -19,7 +19,7 @@ _YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})\b"
 _PLACEHOLDERS = (-25569, -25568, -25567, 0)  # 1899-12-30 to 1900-01-01, and 1970-01-01
 _FEWEST_DATES = 5
 _MONTH_NUMBER = r"(0?[1-9]|1[0-2])"
-_YEAR = r"([12]\d{3})"
+_YEAR = r"((?:1[89]|20)\d\d)"  # Any wider, and part numbers such as 10-1200 would be months.
 # Spellings of a month or a quarter, and how each is rewritten on the way to its first day.
 _PERIODS = {
     rf"({MONTH})[-/]?{_YEAR}": r"\1 \2",

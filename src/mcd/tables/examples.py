@@ -8,10 +8,10 @@ import pandas as pd
 
 from mcd.errors import InputError
 from mcd.predictive import Array
-from mcd.tables.advice import Faults
 from mcd.tables.columns import Column, guess_kind, names_rows, quantity_kind
 from mcd.tables.dates import outlying_dates
 from mcd.tables.encoder import ENCODED_LABELS
+from mcd.tables.faults import Faults
 from mcd.tables.options import ColumnOptions, Kind
 from mcd.tables.spelling import fold
 from mcd.tables.table import Table

@@ -9,16 +9,10 @@ from mcd.tables.numbers import decimal_mark, parse_numbers
 from mcd.tables.spelling import GAPS, fold, is_ruler, is_value, is_word
 
 _TOTAL = r"(grand |sub)?(total[se]?|totaal|sum|summ?[ae]|somme|gesamt|итого|合計|合计)( ?\(.*\))?"
-# A row's label, and the pandas reduction that it announces.
-_SUMMARIES = {
-    _TOTAL: "sum",
-    r"average|avg\.?|mean|mittelwert|moyenne": "mean",
-    r"median": "median",
-    r"min(imum|\.)?": "min",
-    r"max(imum|\.)?": "max",
-    r"st(d|andard)?[. ]*dev(iation|\.)?|std": "std",
-    r"count": "count",
-}
+# Labels that may also be names, as Max and Somme are, and the pandas reduction that each announces.
+_REDUCTIONS = {_TOTAL: "sum", r"min(imum|\.)?": "min", r"max(imum|\.)?": "max", "count": "count"}
+# These name nobody, and a weighted average could not be checked anyway.
+_STATISTIC = r"average|avg\.?|mean|mittelwert|moyenne|median|st(d|andard)?[. ]*dev(iation|\.)?|std"
 _FOOTER_ROWS = 10
 _FEW_ROWS = 20  # Among so few, a lone "Average" may well be a category.
 
@@ -52,14 +46,15 @@ def _filled(row: pd.Series) -> pd.Series:
 
 
 def _reduction(label: str) -> str | None:
-    return next((how for word, how in _SUMMARIES.items() if re.fullmatch(word, fold(label))), None)
+    return next((how for word, how in _REDUCTIONS.items() if re.fullmatch(word, fold(label))), None)
 
 
 def _looks_like_footer(body: pd.DataFrame, position: int, lengths: pd.Series | None) -> bool:
     filled = _filled(body.iloc[position])
     at, first = next(filled.items())
     reduction = _reduction(first)
-    summary = reduction == "sum" or (reduction and len(body) > _FEW_ROWS)
+    statistic = reduction or re.fullmatch(_STATISTIC, fold(first))
+    summary = reduction == "sum" or (statistic and len(body) > _FEW_ROWS)
     unsplit = lengths is not None and lengths[body.index[position]] == 1 < body.shape[1]
     remark = len(filled) == 1 and body.shape[1] > 2 and " " in first.strip()
     note = fold(first).endswith(":") or (is_word(first) and (unsplit or remark))
@@ -85,12 +80,10 @@ def _is_namesake(row: pd.Series, above: pd.DataFrame, numeric: pd.Series) -> boo
         if np.isfinite(value):
             # A spreadsheet's row of totals may hold averages too.
             expected = others.agg(["sum", "mean"] if reduction == "sum" else [reduction])
-            agreements.append(any(_rounds_to(one, value, reduction) for one in expected))
+            agreements.append(any(_rounds_to(one, value) for one in expected))
     return bool(agreements and np.mean(agreements) <= 0.5)
 
 
-def _rounds_to(exact: float, shown: float, reduction: str) -> bool:
-    # A standard deviation may be the population's or the sample's.
-    tolerance = 0.03 if reduction == "std" else 1e-3
+def _rounds_to(exact: float, shown: float) -> bool:
     roundings = [exact, *(round(exact, digits) for digits in range(7))]
-    return bool(np.isclose(roundings, shown, rtol=tolerance, atol=0).any())
+    return bool(np.isclose(roundings, shown, rtol=1e-3, atol=0).any())

@@ -85,14 +85,15 @@ def find_header(grid: Grid, sample: Sample, comments: pd.Index) -> int:
         return 0
     units = rows.apply(_holds_units, axis=1) & (rows.index > candidates.idxmax())
     prose = rows.apply(_is_sentence, axis=1) & (commented | grid.aligned)
-    for preferred in (fits, ~units, ~commented, ~prose):
+    worded = rows.map(str.lower).isin(_PROSE_WORDS).any(axis=1)
+    for preferred in (fits, ~units, ~commented, ~prose, ~(worded & grid.aligned & ~commented)):
         if (candidates & preferred & mostly_words).any():
             candidates &= preferred
-    worded = rows.map(str.lower).isin(_PROSE_WORDS).any(axis=1)
     if (candidates & commented).sum() > 1 and (candidates & (prose | worded)).any():
         return 0  # The comments are prose, and are as wide as the table only by chance.
-    if grid.aligned and (candidates & worded).any():
-        candidates &= ~worded & mostly_words
+    # "Do not edit" is no header, but "for against drawn" is one.
+    if grid.aligned and (candidates & (remarks := worded & (prose | commented))).any():
+        candidates &= ~remarks & mostly_words
     if not candidates.any():
         return 0
     names = rows[candidates]

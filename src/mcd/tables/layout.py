@@ -7,10 +7,11 @@ from itertools import takewhile
 import pandas as pd
 
 from mcd.errors import InputError
+from mcd.tables.comments import find_comments
 from mcd.tables.footer import find_footer
 from mcd.tables.header import Sample, could_name_rows, distinct_names, find_header, join_header
 from mcd.tables.sources import SAMPLE_ROWS, Grid
-from mcd.tables.spelling import GAPS, is_ruler, is_unit, is_value, is_word
+from mcd.tables.spelling import is_ruler, is_unit, is_value, is_word
 
 _LINES_LISTED = 8
 _ADVICE = (
@@ -35,7 +36,7 @@ def find_table(grid: Grid, header_line: int | None) -> Layout:
         return Layout(cells.set_axis(distinct_names(list(cells.columns)), axis="columns"), True)
     if header_line and header_line not in cells.index:
         raise InputError(f"line {header_line} is empty, so it cannot be the header.")
-    comments = _comments(grid).difference([header_line or 0])
+    comments = find_comments(grid).difference([header_line or 0])
     lines = cells.loc[header_line or 0 :].index.difference(comments)
     sample = Sample(grid.rows(lines[:SAMPLE_ROWS]))
     nearby = header_line is None  # whether rows above the header may belong to it
@@ -93,23 +94,6 @@ def find_table(grid: Grid, header_line: int | None) -> Layout:
         aliases=aliases,
         titles={line: " ".join(row) for line, row in titles.iterrows()},
     )
-
-
-def _comments(grid: Grid) -> pd.Index:
-    """The lines that a "#" makes comments. In delimited text, "#3" may also be a label."""
-    first = grid.cells[0]
-    first = first[first.str.startswith("#")]
-    first = first[~first.str.lower().isin(GAPS)]
-    if not grid.aligned and len(first):
-        alone = (grid.cells.loc[first.index, 1:] == "").all(axis=1) & (grid.cells.shape[1] > 1)
-        comment = first.str.match(r"##|#\s") | (alone & ~first.str.match(r"#\d"))
-        if grid.lengths is not None:
-            uneven = grid.lengths[first.index] != grid.lengths.drop(first.index).median()
-            comment |= uneven & first.str.match(r"#\pL") & (len(first) < len(grid.cells) / 2)
-        first = first[comment & ~first.str.match(r"(?i)#\s*of\b")]  # "# of rooms" is a name.
-    lower_half = grid.cells.index[len(grid.cells) // 2 :]
-    every_row = len(first) >= len(lower_half) and lower_half.isin(first.index).all()
-    return first.index[:0] if every_row else first.index
 
 
 def _header_rows(head: pd.DataFrame, header_line: int, nearby: bool) -> pd.DataFrame:
