@@ -11,6 +11,8 @@ from mcd.tables import encoder
 from mcd.tables.checks import suspicions
 from mcd.tables.columns import Column
 from mcd.tables.encoder import Encoder
+from mcd.tables.examples import make_examples
+from mcd.tables.options import ColumnOptions
 
 ROWS = 60
 
@@ -162,6 +164,17 @@ def test_a_saved_index_is_set_aside_in_any_order_and_with_any_gaps(frame, exampl
     frame.insert(0, name, 3 * frame["y"].rank().astype(int) + 7)
     assert list(examples_of(frame).inputs) == ["x"]
     assert len(examples_of(frame, number=("1",)).columns) == 2
+
+
+def test_a_saved_index_is_set_aside_despite_a_row_of_dashes(frame, read):
+    frame.index = 3 * frame["y"].rank().astype(int).to_numpy()
+    table = read(frame.to_csv().replace("\n", "\n-,-,-\n", 1))
+    assert list(make_examples(table, ColumnOptions(target="y")).inputs) == ["x"]
+
+
+def test_a_later_nameless_column_of_whole_numbers_is_kept_with_advice(frame, examples_of):
+    frame[""] = 3 * frame["y"].rank().astype(int)
+    assert examples_of(frame).fates["column 3"].endswith("give --drop 3")
 
 
 def test_a_nameless_first_column_with_repeats_is_kept_with_advice(frame, examples_of):

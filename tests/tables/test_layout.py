@@ -54,8 +54,9 @@ def test_comments_and_titles_are_no_header_and_hide_none(read, comments, separat
         ["#wind humid loss", "#beaufort share tonnes"],
         [NAMES, ["---", "-----", "----"]],
         [NAMES, "-" * 18],
+        ["wind\u00a0 \u00a0humid\u00a0\u00a0loss"],
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_header_of_aligned_text_is_told_from_lines_as_wide(read, head):
     table = read(text(*head, *ROWS))

@@ -84,18 +84,19 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
     for name in list(parsed):
         column, values = parsed.pop(name)  # so that only one column is ever held twice
         guessed = name not in wishes and len(table.names) > 2
-        saved_index = name == table.names[0] and table.is_nameless(name)
+        nameless, place = table.is_nameless(name), table.names.index(name) + 1
+        filled = values[known | values.notna()]  # A row with no target may have no number either.
         if (distinct := values[known].nunique(dropna=False)) < 2:
             fates[name] = "set aside: empty" if values.isna().all() else "set aside: never varies"
-        elif guessed and (reason := names_rows(column, values, saved_index)):
+        elif guessed and (reason := names_rows(column, filled, nameless and place == 1)):
             override = "--number" if column.kind == "number" else "--category"
             fates[name] = f"set aside: {reason} ({override} keeps it)"
         else:
             read[column] = values = values[known]
             _refuse_faint(name, values)
             fates[name] = _describe(column, values, distinct)
-            if guessed and saved_index and column.kind == "number" and (values % 1 == 0).all():
-                fates[name] += "; if it only numbers the rows, give --drop 1"
+            if guessed and nameless and column.kind == "number" and (values % 1 == 0).all():
+                fates[name] += f"; if it only numbers the rows, give --drop {place}"
             if column.kind == "date" and (far := outlying_dates(values)).any():
                 far_dates[name] = table.cells[name].loc[far.index[far]].str.strip()
     if not read:

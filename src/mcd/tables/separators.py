@@ -22,7 +22,7 @@ _RUN_OF_NUMBERS = re.compile(r"(?:^|\s)[-+\d.]+\s+[-+\d.]+(?:\s|$)")
 def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line number, and its cells. A space stands for any run of blanks."""
     if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
+        lines = map(_with_plain_blanks, lines)
     parse = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
 
     def comment(text: str) -> str:
@@ -44,6 +44,12 @@ def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line} has a stray quote or an endless cell ({error}).") from None
+
+
+def _with_plain_blanks(line: str) -> str:
+    """Web pages pad columns with no-break spaces. A lone one joins words, as in 1 000."""
+    line = line.replace("\t", " ").strip()
+    return re.sub("[ \u00a0]{2,}", " ", line) if "\u00a0" in line else line
 
 
 def sample(lines: Iterable[str], size: int) -> list[str]:
