@@ -35,7 +35,7 @@ def test_a_saved_model_predicts_exactly_the_same(fitted, model_path, table_of, p
     pd.testing.assert_frame_equal(before, after, check_exact=True)
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", ["1", "2", "2-linear", "2-gp", "2-bbb"])
 def test_a_kept_model_predicts_as_it_did(predict, version):
     """Never regenerate these files. Each model has every kind of column that its version knew.
 
@@ -47,6 +47,20 @@ def test_a_kept_model_predicts_as_it_did(predict, version):
     assert list(rows["outside"]) == list(kept["outside"])
     for name in ["mean", "lower", "upper", "std", "model_std", "noise_std"]:
         assert ((rows[name] - kept[name]).abs() < 0.03 * kept["std"]).all(), name
+
+
+def test_a_protocol_of_ones_own_is_saved_unless_it_names_a_class(mcd, predict, piles):
+    piles.to_csv("piles.csv", index=False)
+    Path("own/protocol").mkdir(parents=True)
+    head = "# @package _global_\ndefaults: [linear]\nprotocol: mine\n"
+    fit = ["fit", "piles.csv", "--target=load", "--out=own.mcd", "--protocol=mine"]
+
+    Path("own/protocol/mine.yaml").write_text(head)
+    assert mcd(*fit, "--config-dir=own").status == 0
+    assert (predict(piles, model="own.mcd").rows["model_std"] == 0).all()
+
+    Path("own/protocol/mine.yaml").write_text(f"{head}method:\n  _target_: sklearn.svm.SVR\n")
+    assert "holds numbers and no code" in mcd(*fit, "--config-dir=own").err
 
 
 def test_a_model_of_version_1_reads_zoned_times_in_utc_and_warns(predict):

@@ -17,7 +17,9 @@ from mcd.errors import InputError
 from mcd.files import atomic_writer
 from mcd.schema import parse
 
-VERSION = 2  # Version 1 lacks durations and `utc_offsets`, and is still read.
+# Version 1 is still read. It lacks durations, `utc_offsets`, a drop rate for each layer, the
+# engine's name and the baselines.
+VERSION = 2
 _MANIFEST = "mcd-model.json"
 _NETWORK = "network/"
 _MAX_BYTES = 500_000_000
