@@ -188,6 +188,9 @@ def test_a_nameless_first_column_with_repeats_is_kept_with_advice(frame, example
         ([f"{at % 12} {'Flat' if at % 5 else 'Room'}" for at in range(ROWS)], "category"),
         ([f"{at % 14}{'B' if at % 5 == 0 else 'A'}" for at in range(ROWS)], "category"),
         (["3*", "4*", "5*"] * 20, "category"),
+        ([f"{at}h 30m" for at in range(ROWS)], "duration"),
+        (["2:30 pm", "4:00 pm"] * 30, "time of day"),
+        (["2024-05-01 14:00 EDT", "2024-05-02 15:00 EDT"] * 30, "date"),
         (["0"] * 55 + ["2 mm"] * 5, "number in mm"),
         (pd.period_range("2010-01", periods=ROWS, freq="M").strftime("%b-%y"), "date"),
         (pd.period_range("2010-01", periods=ROWS, freq="Q").astype(str), "date"),
@@ -198,7 +201,7 @@ def test_a_nameless_first_column_with_repeats_is_kept_with_advice(frame, example
         ([f"{at} {'h' if at % 4 else 'min'}" for at in range(ROWS)], "duration"),
         ([f"{2 * at} h" for at in range(ROWS)], "number in h"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_the_kind_of_a_column_that_could_be_taken_for_another(frame, examples_of, cells, fate):
     assert examples_of(frame.assign(v=cells)).fates["v"].startswith(fate)

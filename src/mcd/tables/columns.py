@@ -85,9 +85,10 @@ def guess_kind(table: Table, name: str) -> Kind:
     if cells.empty:
         return "number"
     numbers = table.try_numbers(cells)
-    if _are_labels(cells, numbers):
-        return "category"
     numeric = _share(numbers.values)
+    # If no cell is a number, the "unit" is the end of something else, as in 2:30 pm or 26h 30m.
+    if numeric and _are_labels(cells, numbers):
+        return "category"
     # Only its name tells a column of 45296 or 20240105 from ordinary numbers.
     if (numeric <= 0.5 or _DATE_NAME.search(fold(name))) and _are_dates(cells):
         return "date"
