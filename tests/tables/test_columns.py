@@ -11,6 +11,8 @@ from mcd.tables import encoder
 from mcd.tables.checks import suspicions
 from mcd.tables.columns import Column
 from mcd.tables.encoder import Encoder
+from mcd.tables.examples import make_examples
+from mcd.tables.options import ColumnOptions
 
 ROWS = 60
 
@@ -164,6 +166,17 @@ def test_a_saved_index_is_set_aside_in_any_order_and_with_any_gaps(frame, exampl
     assert len(examples_of(frame, number=("1",)).columns) == 2
 
 
+def test_a_saved_index_is_set_aside_despite_a_row_of_dashes(frame, read):
+    frame.index = 3 * frame["y"].rank().astype(int).to_numpy()
+    table = read(frame.to_csv().replace("\n", "\n-,-,-\n", 1))
+    assert list(make_examples(table, ColumnOptions(target="y")).inputs) == ["x"]
+
+
+def test_a_later_nameless_column_of_whole_numbers_is_kept_with_advice(frame, examples_of):
+    frame[""] = 3 * frame["y"].rank().astype(int)
+    assert examples_of(frame).fates["column 3"].endswith("give --drop 3")
+
+
 def test_a_nameless_first_column_with_repeats_is_kept_with_advice(frame, examples_of):
     frame.insert(0, "", np.arange(ROWS) % 30)
     assert examples_of(frame).fates["column 1"].endswith("give --drop 1")
@@ -175,6 +188,9 @@ def test_a_nameless_first_column_with_repeats_is_kept_with_advice(frame, example
         ([f"{at % 12} {'Flat' if at % 5 else 'Room'}" for at in range(ROWS)], "category"),
         ([f"{at % 14}{'B' if at % 5 == 0 else 'A'}" for at in range(ROWS)], "category"),
         (["3*", "4*", "5*"] * 20, "category"),
+        ([f"{at}h 30m" for at in range(ROWS)], "duration"),
+        (["2:30 pm", "4:00 pm"] * 30, "time of day"),
+        (["2024-05-01 14:00 EDT", "2024-05-02 15:00 EDT"] * 30, "date"),
         (["0"] * 55 + ["2 mm"] * 5, "number in mm"),
         (pd.period_range("2010-01", periods=ROWS, freq="M").strftime("%b-%y"), "date"),
         (pd.period_range("2010-01", periods=ROWS, freq="Q").astype(str), "date"),
@@ -185,7 +201,7 @@ def test_a_nameless_first_column_with_repeats_is_kept_with_advice(frame, example
         ([f"{at} {'h' if at % 4 else 'min'}" for at in range(ROWS)], "duration"),
         ([f"{2 * at} h" for at in range(ROWS)], "number in h"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_the_kind_of_a_column_that_could_be_taken_for_another(frame, examples_of, cells, fate):
     assert examples_of(frame.assign(v=cells)).fates["v"].startswith(fate)
@@ -244,3 +260,19 @@ def test_a_date_far_from_the_rest_draws_a_warning(frame, examples_of, far):
     assert warning.startswith(f"'{far[0]}' (line 7) stands far")
     declared = examples_of(frame, missing=tuple(warning.partition("give ")[2].split()[1::2]))
     assert declared.inputs["due"].isna().sum() == len(far)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["2009/10", "2010/11", "2011/12", "2012/13"],
+        ["10-1200", "12-1500", "8-1000"],
+        ["1200M1", "1500M2"],
+        ["80:20", "70:30", "50:50", "40:60"],
+        ["Mar-10", "Mar-11", "Mar-12", "Apr-01"],
+    ],
+    ids=lambda labels: labels[0],
+)
+def test_labels_that_resemble_months_or_durations_stay_labels(examples_of, labels):
+    frame = pd.DataFrame({"x": labels * 4}).assign(y=lambda frame: frame.index**2)
+    assert examples_of(frame).columns[0].kind == "category"
