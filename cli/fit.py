@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
 
 
 def main(arguments: list[str]) -> int:
@@ -85,7 +85,7 @@ def _parser() -> argparse.ArgumentParser:
         "how well it does on rows that it never saw. A COLUMN is a name, or a number from 1.",
     )
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help="CSV or other text, xlsx, xls, ods or Parquet")
+    add("file", type=Path, metavar="FILE", help="CSV or other text, a workbook, ARFF or Parquet")
     add("--target", required=True, action="append", metavar="COLUMN", help="the column to predict")
     add("--out", required=True, type=Path, metavar="MODEL", help="the file to save, as model.mcd")
     add("--level", type=float, default=0.9, help="of the intervals checked (default: 0.9)")

@@ -29,6 +29,10 @@ train:
   folds: 1 # above 1, each of model.members leaves out another of this many folds...
   checkpoints: 1 # ...and keeps the best of this many checkpoints, by CRPS on that fold
 
+# In place of the search: named members, each with its own values for the null settings. All are
+# trained on every fold, and weighted by their out-of-fold predictions. See protocol/pool.yaml.
+pool: null
+
 # Tunes each setting that is null and is named below, on one split's training rows.
 search:
   strategy: gp # or grid

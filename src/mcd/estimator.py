@@ -188,6 +188,8 @@ class MCDropoutRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not isinstance(self._method, MCDropout):
             raise InputError(f"{type(self._method).__name__} has no dropout networks.")
+        if not isinstance(self._method.fitted, FittedDropout):
+            raise InputError("a pool has no one set of inputs: its members encode X differently.")
         return self._method.fitted
 
     def _validated(self, X: ArrayLike) -> Array:

@@ -159,6 +159,7 @@ class DropoutSettings:
     model: ModelSettings = Field(default_factory=ModelSettings)
     train: TrainSettings = Field(default_factory=TrainSettings)
     search: SearchSettings = Field(default_factory=SearchSettings)
+    pool: dict[str, dict[str, Any] | None] | None = None
     samples: Passes = 10_000
     engine: Literal["auto", "fused", "torch"] = "auto"
     device: Device = "cpu"

@@ -147,13 +147,14 @@ BRIEF = "train: {base_steps: 60}\nsearch: {trials: 1}"
     ("protocol", "keys"),
     [
         ("strong", BRIEF),
+        ("pool", BRIEF),
         ("concrete", BRIEF),
         ("errorbars-quick", f"{BRIEF}\nmodel: {{activation: gelu, noise: constant}}"),
         ("bbb", f"{BRIEF}\nmethod: {{prior_stds: [1.0], kl_weights: [0.1], width: 8}}"),
         ("gp", "method: {kernel_rows: 60, block_rows: 30}"),
         ("linear", ""),
     ],
-    ids=["strong", "concrete", "torch", "bbb", "gp", "linear"],
+    ids=["strong", "pool", "concrete", "torch", "bbb", "gp", "linear"],
 )
 def test_a_model_of_any_protocol_predicts_the_same_from_its_file(
     plan, piles, table_of, tmp_path, protocol, keys

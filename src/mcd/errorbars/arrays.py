@@ -12,9 +12,11 @@ from mcd.contract import Method, Predictor
 from mcd.engines import FUSED_ACTIVATIONS
 from mcd.errors import InputError
 from mcd.methods.dropout import MCDropout
-from mcd.methods.fitted import FittedDropout
+from mcd.methods.fitted import FittedDropout, FittedPool
+from mcd.parts.encodings import Encoding, Transformed
 from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
 from mcd.parts.networks import Perceptron
+from mcd.parts.robust import Periodic, PiecewiseLinear, RobustScaling
 from mcd.parts.scaling import Scaling
 from mcd.plugins import targets
 
@@ -22,7 +24,10 @@ Arrays = Mapping[str, NDArray[Any]]
 
 # A file chooses among these by name, and so never names code. Their fields are part of the format.
 _BASELINES = {"bbb": "FittedBBB", "gp": "FittedGP", "linear": "FittedLine"}
-_STORED_PARTS = {  # these change how a perceptron is trained, and not how it predicts
+_ENCODINGS = {kind.__name__: kind for kind in (RobustScaling, PiecewiseLinear, Periodic)}
+_STORED_PARTS = {
+    *(f"mcd.parts.robust.{name}" for name in _ENCODINGS),
+    # These change how a perceptron is trained, and not how it predicts.
     "mcd.parts.concrete.ConcreteNetwork",
     "mcd.parts.concrete.ProfiledNoise",
     "mcd.parts.likelihoods.GaussianMixture",
@@ -47,6 +52,10 @@ def check_storable(method: Method) -> None:
 def to_arrays(fitted: Any) -> Arrays:
     if isinstance(fitted, FittedDropout):
         values = _dropout_values(fitted)
+    elif isinstance(fitted, FittedPool):
+        values = {"pool_weights": fitted.weights}
+        for index, member in enumerate(fitted.members):
+            values |= {f"{index}/{name}": value for name, value in to_arrays(member).items()}
     else:
         values = {"kind": type(fitted).__module__.rpartition(".")[2]}
         for name in (field.name for field in fields(fitted)):
@@ -56,6 +65,10 @@ def to_arrays(fitted: Any) -> Arrays:
 
 
 def from_arrays(arrays: Arrays) -> Predictor:
+    if "pool_weights" in arrays:
+        weights = tuple(arrays["pool_weights"].tolist())
+        members = (_dropout(_under(f"{index}/", arrays)) for index in range(len(weights)))
+        return FittedPool(tuple(members), weights)
     if "kind" not in arrays:
         return _dropout(arrays)
     name = _BASELINES[kind := arrays["kind"].item()]
@@ -69,11 +82,10 @@ def from_arrays(arrays: Arrays) -> Predictor:
 
 def _dropout_values(fitted: FittedDropout) -> dict[str, Any]:
     networks = [network for network in fitted.networks if isinstance(network, Perceptron)]
-    assert isinstance(fitted.encoding, Scaling)
     values = {
         "activation": networks[0].activation,
         "rates": [network.rates for network in networks],
-        **_scaling_values("input", fitted.encoding),
+        **_encoding_values(fitted.encoding),
         **_scaling_values("target", fitted.target),
     }
     for name in ("samples", "seed", "noise_floor", "noise_scale", "engine"):
@@ -105,7 +117,7 @@ def _dropout(arrays: Arrays) -> FittedDropout:
     # The engines draw different masks, and the calibration is of the one that was used.
     is_fused = activation in FUSED_ACTIVATIONS and str(arrays.get("engine", "fused")) == "fused"
     return FittedDropout(
-        _scaling("input", arrays),
+        _encoding(arrays),
         networks,
         ConstantNoise() if outputs == 1 else GaussianMixture((outputs + 1) // 3),
         _scaling("target", arrays),
@@ -115,6 +127,27 @@ def _dropout(arrays: Arrays) -> FittedDropout:
         noise_scale=float(arrays["noise_scale"]),
         engine="fused" if is_fused else "torch",
     )
+
+
+def _encoding_values(encoding: Encoding) -> dict[str, Any]:
+    if isinstance(encoding, Scaling):
+        return _scaling_values("input", encoding)
+    assert isinstance(encoding, Transformed)
+    learnt = {f"encoding/{name}": value for name, value in vars(encoding.transformer).items()}
+    return {"encoding": type(encoding.transformer).__name__, **learnt}
+
+
+def _encoding(arrays: Arrays) -> Encoding:
+    if "encoding" not in arrays:
+        return _scaling("input", arrays)
+    transformer = _ENCODINGS[arrays["encoding"].item()]()
+    for field in fields(transformer):
+        setattr(transformer, field.name, arrays[f"encoding/{field.name}"][()])
+    return Transformed(transformer)
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
 
 
 def _scaling_values(name: str, scaling: Scaling) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from mcd.files import atomic_writer
 from mcd.schema import parse
 
 # Version 1 is still read. It lacks durations, `utc_offsets`, a drop rate for each layer, the
-# engine's name and the baselines.
+# engine's name, encodings, pools and the baselines.
 VERSION = 2
 _MANIFEST = "mcd-model.json"
 _NETWORK = "network/"

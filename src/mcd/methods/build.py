@@ -6,6 +6,7 @@ from typing import Any
 from mcd.contract import Method
 from mcd.methods.dropout import MCDropout
 from mcd.methods.own import build_own_method
+from mcd.methods.pool import DropoutPool
 from mcd.settings import parse_search
 
 
@@ -27,4 +28,4 @@ def build_method(
     """
     if "method" in config:
         return build_own_method(config["method"], parse_search(config["search"]))
-    return MCDropout(config, threads, shows_progress)
+    return (DropoutPool if config.get("pool") else MCDropout)(config, threads, shows_progress)

@@ -1,6 +1,6 @@
 """MC dropout as a method: tune, refit on all the rows, and predict with dropout left on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from mcd.contract import FitSummary
 from mcd.engines import EngineName, check_device, obstacle_to_fusing
 from mcd.errors import InputError, suggest
-from mcd.methods.fitted import FittedDropout
+from mcd.methods.fitted import FittedDropout, FittedPool
 from mcd.methods.trainer import DropoutTrainer
 from mcd.predictive import Array, Mixture
 from mcd.schema import flatten, parse
@@ -17,7 +17,7 @@ from mcd.search.space import Point, Range, Space, override, probes, read_space
 from mcd.search.tuner import Tuner
 from mcd.settings import DropoutSettings, ModelSettings, TrainSettings, parse_search
 
-_SEARCHABLE = {"model": ModelSettings(), "train": TrainSettings()}
+SEARCHABLE = {"model": ModelSettings(), "train": TrainSettings()}
 _PROBED_ROWS = 200
 
 
@@ -37,16 +37,16 @@ class MCDropout:
         ['width', 'dropout', 'weight_decay']
     """
 
-    fitted: FittedDropout
+    fitted: FittedDropout | FittedPool
     summary: FitSummary
 
     def __init__(
         self, config: Mapping[str, Any], threads: int = 1, shows_progress: bool = False
     ) -> None:
         self.threads, self._shows_progress, self._config = threads, shows_progress, dict(config)
-        self._searchable = {group: _with_defaults(group, config) for group in _SEARCHABLE}
+        self._searchable = {group: _with_defaults(group, config) for group in SEARCHABLE}
         self.space = self._open_space()
-        reached = [self.settings_at(point) for point in probes(self.space)]
+        reached = [self.settings_at(point) for point in self._points()]
         for settings in reached:
             _check_decided(settings)
         self.settings = reached[0]  # true of every trial, but for the settings in `space`
@@ -103,6 +103,10 @@ class MCDropout:
     def predict_weight_averaged(self, x: Array) -> Array:
         return self.fitted.predict_weight_averaged(x)
 
+    def _points(self) -> Iterable[Point]:
+        """Enough of those that training may reach to check the settings."""
+        return probes(self.space)
+
     def _open_space(self) -> Space:
         """The search's dimensions whose settings are null. A setting with a value is held."""
         search = parse_search(self._config.get("search", {}))
@@ -117,7 +121,7 @@ class MCDropout:
                     f"{search.key}.{name} names no setting. {suggest(name, dict(leaves))} "
                     f"A module's own argument needs model.module.{name}=null."
                 )
-        for group, defaults in _SEARCHABLE.items():
+        for group, defaults in SEARCHABLE.items():
             for name, default in vars(defaults).items():
                 if default and self._searchable[group][name] is None and name not in space:
                     raise InputError(f"{group}.{name} is null, so it needs {search.key}.{name}.")
@@ -133,7 +137,7 @@ class MCDropout:
 
 
 def _with_defaults(group: str, config: Mapping[str, Any]) -> dict[str, Any]:
-    defaults = vars(_SEARCHABLE[group])
+    defaults = vars(SEARCHABLE[group])
     if not isinstance(given := config.get(group, {}), Mapping):
         raise InputError(f"{group} is a group of keys, such as {group}.{next(iter(defaults))}.")
     return {**defaults, **given}

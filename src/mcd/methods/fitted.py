@@ -64,6 +64,22 @@ class FittedDropout:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class FittedPool:
+    """Members that differ in their settings, and their weights, which sum to 1."""
+
+    members: tuple[FittedDropout, ...]
+    weights: tuple[float, ...]
+
+    def predict(self, x: Array) -> Mixture:
+        return pool([member.predict(x) for member in self.members], self.weights)
+
+    def predict_weight_averaged(self, x: Array) -> Array:
+        means = [member.predict_weight_averaged(x) for member in self.members]
+        mean: Array = np.dot(self.weights, means)
+        return mean
+
+
 def _side_by_side(part: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float32]:
     """[rows, passes, components] -> [rows, components * passes]. One number stays one."""
     if np.ndim(part) == 0:

@@ -26,11 +26,11 @@ def fit_encoding(model: ModelSettings, x: Array, y: Array, seed: int) -> Encodin
     if getattr(transformer, "random_state", seed) is None:
         transformer.random_state = seed
     transformer.fit(x.copy(), y.copy())  # a transformer may work in place
-    return _Transformed(transformer)
+    return Transformed(transformer)
 
 
 @dataclass(frozen=True, eq=False)
-class _Transformed:
+class Transformed:
     """Anything with scikit-learn's `fit(x, y)` and `transform(x)`."""
 
     transformer: Any

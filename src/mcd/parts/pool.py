@@ -3,10 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import softmax
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_softmax, logsumexp, ndtr
 
 from mcd.predictive import Array, Mixture
+
+# A spike on a repeated target earns any amount of likelihood, so that counts for less than error.
+_LIKELIHOOD_WEIGHT = 0.3
+# Out of fold, a row has a fifth of the networks. All of them together are both more accurate and
+# more spread out, so their 90% intervals hold 90% when these hold about this much.
+_OUT_OF_FOLD_COVERAGE = 0.88
+_ROWS_TO_TRUST = 100
 
 
 def pool(members: Sequence[Mixture], weights: Sequence[float] | None = None) -> Mixture:
@@ -34,3 +41,44 @@ def pool(members: Sequence[Mixture], weights: Sequence[float] | None = None) -> 
         side_by_side([member.stds for member in members]),
         side_by_side([member.weights * share for member, share in shares]),
     )
+
+
+def stacking_weights(members: Sequence[Mixture], y: Array) -> Array:
+    """[members] weights under which their pool best predicts y, [rows], which none trained on.
+
+    They minimise log RMSE - 0.3 LL, so the target's unit changes nothing. The LL alone would be
+    stacking (Yao et al. 2018). A Dirichlet prior of one row for each member evens out small tables.
+
+    Example:
+        >>> y = np.linspace(-1, 1, 1000)
+        >>> stacking_weights([Mixture(y + 0.1, 0.1), Mixture(y - 0.3, 0.1)], y).round(2)
+        array([0.75, 0.25])
+    """
+    log_densities = np.array([member.log_density(y) for member in members])
+    errors = np.array([member.mean - y for member in members])
+    products = errors @ errors.T / len(y)
+
+    def loss(logits: Array) -> float:
+        weights = np.exp(log_weights := log_softmax(logits))
+        ll = logsumexp(log_densities + log_weights[:, None], axis=0).mean()
+        log_rmse = np.log(max(weights @ products @ weights, 1e-300)) / 2
+        return float(log_rmse - _LIKELIHOOD_WEIGHT * ll - log_weights.sum() / len(y))
+
+    log_densities -= log_densities.max(axis=0)  # which keeps the loss's differences exact
+    weights: Array = np.exp(log_softmax(minimize(loss, np.zeros(len(members))).x))
+    return weights
+
+
+def coverage_scale(pooled: Mixture, y: Array) -> float:
+    """The factor on every standard deviation that calibrates a pool, from out-of-fold rows.
+
+    It lies between a half and two, and stays near 1 when there are too few rows to tell.
+    """
+    scores = (y[:, None] - pooled.means) / pooled.stds
+
+    def miss(log_scale: float) -> float:
+        from_centre = np.abs(pooled.average(ndtr(scores / np.exp(log_scale))) - 0.5)
+        return abs(float(np.quantile(from_centre, _OUT_OF_FOLD_COVERAGE)) - 0.45)
+
+    best = minimize_scalar(miss, bounds=np.log([0.5, 2]), options={"xatol": 0.01})
+    return float(np.exp(best.x * len(y) / (len(y) + _ROWS_TO_TRUST)))

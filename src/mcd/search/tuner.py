@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, TypeVar
 
-from tqdm import tqdm
-
 from mcd.contract import FitSummary, Predictor, predict_in_chunks
 from mcd.datasets.splits import fitting_count, make_fold
 from mcd.errors import Diverged, InputError
 from mcd.parts.scaling import Scaling
 from mcd.predictive import Array
+from mcd.progress import progress_bar
 from mcd.search.noise import NoiseProfile
 from mcd.search.space import Point, Space, on_edge
 from mcd.search.strategies import grid_size, search_gp, search_grid
@@ -73,8 +72,7 @@ class Tuner(Generic[Fitted]):
         # A space with no more points than there are trials is simply tried whole.
         is_grid = search.strategy == "grid" or grid_size(space) <= search.trials
         trials = grid_size(space) if is_grid else search.trials
-        is_hidden = None if self.shows_progress else True  # None leaves it to the terminal
-        with tqdm(desc="Tuning", total=trials, leave=False, disable=is_hidden) as bar:
+        with progress_bar(self.shows_progress, "Tuning", total=trials) as bar:
 
             def objective(point: Point) -> float | None:
                 score = self._try(point)

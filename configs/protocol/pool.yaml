@@ -1,0 +1,77 @@
+# @package _global_
+# Dropout networks that differ, weighted by out-of-fold predictions: one recipe for every table.
+# A null setting is each member's own. Give it a value, as in model.dropout=0, to hold it for all.
+protocol: pool
+samples: 1000
+model:
+  depth: null
+  width: null
+  activation: null
+  noise: input
+  components: 3
+  moment_weight: 0.1
+  members: ${train.folds}
+  encoding: null
+  dropout: null
+  input_dropout: null
+  input_lasso: null
+  decoupled_decay: null
+  weight_decay: 0.0
+train:
+  base_steps: null
+  beta2: null
+  warmup: 0.02
+  folds: 5
+  checkpoints: 8
+
+pool:
+  smooth: &smooth # the others differ from this one as they say
+    encoding: {_target_: mcd.parts.robust.RobustScaling}
+    depth: 3
+    width: 60
+    activation: silu
+    dropout: 0.05
+    input_dropout: 0.0
+    input_lasso: 0.015
+    decoupled_decay: 0.02
+    base_steps: 2500
+    beta2: 0.95
+  exact: # for tables with hardly any noise
+    <<: *smooth
+    dropout: 0.002
+    input_lasso: 0.002
+    decoupled_decay: 0.01
+    base_steps: 7000
+    beta2: 0.99
+  wide:
+    <<: *smooth
+    depth: 2
+    width: 120
+    dropout: 0.15
+  relu:
+    <<: *smooth
+    activation: relu
+    dropout: 0.15
+    input_lasso: 0.005
+  coarse:
+    <<: *smooth
+    encoding: {_target_: mcd.parts.robust.PiecewiseLinear, bins: 8}
+    dropout: 0.02
+    decoupled_decay: 0.1
+    base_steps: 5000
+  medium:
+    <<: *smooth
+    encoding: {_target_: mcd.parts.robust.PiecewiseLinear, bins: 24, most_inputs: 200}
+    dropout: 0.03
+    input_lasso: 0.035
+    decoupled_decay: 0.05
+    base_steps: 5000
+  fine:
+    <<: *smooth
+    encoding: {_target_: mcd.parts.robust.PiecewiseLinear, bins: 64}
+    input_dropout: 0.05
+    input_lasso: 0.007
+  periodic:
+    <<: *smooth
+    encoding: {_target_: mcd.parts.robust.Periodic, frequencies: 16}
+    input_lasso: 0.025

@@ -1,0 +1,20 @@
+"""A progress bar for work inside one fit."""
+
+from collections.abc import Iterable
+from threading import RLock
+from typing import Any
+
+from tqdm import tqdm
+
+
+class _Bar(tqdm):  # type: ignore[misc]
+    """tqdm's own lock is a semaphore between processes, which a stopped worker would leak."""
+
+    _lock = RLock()
+
+
+def progress_bar(
+    is_wanted: bool, title: str, items: Iterable[Any] | None = None, total: float | None = None
+) -> Any:
+    """Drawn only on a terminal, and erased at the end."""
+    return _Bar(items, title, total, leave=False, disable=None if is_wanted else True)

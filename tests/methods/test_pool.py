@@ -1,0 +1,167 @@
+import numpy as np
+import pytest
+
+from mcd import InputError, MCDropoutRegressor, Mixture
+from mcd.benchmark.records import read_record
+from mcd.methods import trainer
+from mcd.methods.build import build_method
+from mcd.metrics import rmse, score
+from mcd.parts.pool import coverage_scale, stacking_weights
+from mcd.planning.protocols import load_protocol
+
+SLOW_MEMBERS = ("wide", "relu", "medium", "fine", "periodic")
+
+
+def fit(x, y, protocol="pool", **keys):
+    """A short pool of three members. Two underscores stand for a key's dot."""
+    brief = {"train.base_steps": 400, "model.width": 30, "samples": 100}
+    if protocol == "pool":
+        brief |= {f"pool.{name}": None for name in SLOW_MEMBERS}
+    keys = {key.replace("__", "."): value for key, value in keys.items()}
+    method = build_method(load_protocol(protocol, brief | keys))
+    method.fit(x, y, seed=0)
+    return method
+
+
+def wave(rows, seed, noise=0.2):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(-2, 2, (rows, 3))
+    return x, np.sin(2 * x[:, 0]) + x[:, 1] + rng.normal(0, noise, rows)
+
+
+def test_it_reaches_the_noise_and_its_intervals_hold():
+    x, y = wave(3000, seed=1)
+    scores = score(fit(*wave(800, seed=0)).predict(x).coarse, y)
+    assert scores["rmse"] < 0.22
+    assert 0.87 < scores["coverage_90"] < 0.93
+
+
+def test_point_masses_do_not_make_it_ignore_its_inputs():
+    """Hours worked: none, or exactly 40, or anything, with chances that follow the input."""
+
+    def hours(rows, seed):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(rows, 3))
+        works, is_regular = 2 * x[:, 0] + rng.logistic(size=rows) > 0, rng.random(rows) < 0.6
+        return x, works * np.where(is_regular, 40, rng.integers(1, 70, rows))
+
+    x, y = hours(1500, seed=1)
+    best = rmse(38 / (1 + np.exp(-2 * x[:, 0])), y)
+    assert best < 0.85 * y.std()
+    assert rmse(fit(*hours(1000, seed=0)).predict(x).mean, y) < 1.02 * best
+
+
+def test_no_faint_far_component_ruins_the_mean_or_the_standard_deviation():
+    """With little noise, a mixture trained on likelihood alone leaves idle components anywhere."""
+    x, y = wave(500, seed=1, noise=0.01)
+
+    def overstatement(method):
+        prediction = method.predict(x)
+        lower, upper = prediction.interval(0.9)
+        return np.median(prediction.std / ((upper - lower) / 3.29))  # 1 for a Gaussian
+
+    assert overstatement(fit(*wave(600, seed=0, noise=0.01))) < 1.15
+    assert overstatement(fit(*wave(600, seed=0, noise=0.01), model__moment_weight=0)) > 1.15
+
+
+def test_weights_come_from_rows_that_no_network_saw():
+    """On pure noise, a member that learns its rows by heart must lose to one that cannot learn."""
+    x, y = (rng := np.random.default_rng(0)).normal(size=(200, 20)), rng.normal(size=200)
+    members = {"pool__smooth": {"input_lasso": 9.0}, "pool__coarse": None}
+    chosen = fit(x, y, train__checkpoints=1, **members).summary.chosen
+    assert chosen["weight_smooth"] > 0.8 > 0.2 > chosen["weight_exact"]
+
+
+def test_early_stopping_alone_keeps_a_network_from_fitting_noise():
+    x, y = (rng := np.random.default_rng(0)).normal(size=(900, 20)), rng.normal(size=900)
+
+    def error(checkpoints):
+        keys = {"train__folds": 5, "train__checkpoints": checkpoints, "train__base_steps": 1000}
+        return rmse(fit(x[:200], y[:200], "quick", **keys).predict(x[200:]).mean, y[200:])
+
+    assert error(20) < 1.15 < 1.25 < error(1)
+
+
+def test_the_lasso_alone_switches_off_inputs_that_do_not_matter():
+    x = np.random.default_rng(0).normal(size=(2000, 12))
+    fitted = fit(x, x[:, 0] + np.abs(x[:, 1]), "quick", model__input_lasso=0.1).fitted
+    sizes = np.abs(fitted.networks[0].weights[0]).max(axis=1)
+    assert sizes[2:].max() < 0.05 * sizes[:2].min()
+
+
+def test_a_member_that_diverges_is_left_out_and_changes_no_other():
+    x, y = wave(100, seed=0)
+    rates = {"train__learning_rate": None, "train__base_steps": 30, "train__checkpoints": 1}
+    wild = fit(x, y, **rates, pool__wild={"dropout": 0.1, "learning_rate": 1e30})
+    assert wild.summary.chosen["weight_wild"] == 0
+    np.testing.assert_array_equal(wild.predict(x).mean, fit(x, y, **rates).predict(x).mean)
+
+
+def test_a_setting_with_a_value_holds_for_every_member(monkeypatch):
+    rates, build = set(), trainer.build_network
+
+    def spy(model, *rest):
+        rates.add(model.dropout)
+        return build(model, *rest)
+
+    monkeypatch.setattr(trainer, "build_network", spy)
+    fit(*wave(50, seed=0), train__base_steps=5, model__dropout=0.0)
+    assert rates == {0.0}
+
+
+@pytest.mark.parametrize("y", [[1.0, 2.0], [3.0] * 9, [0.0] * 8 + [1e9]], ids=str)
+def test_tiny_and_constant_tables_get_an_answer(y):
+    x = np.arange(len(y), dtype=float)[:, None]
+    mean = fit(x, np.array(y), train__base_steps=50).predict(x).mean
+    assert abs(mean.mean() - np.mean(y)) <= np.std(y) + 0.1
+
+
+def test_the_record_keeps_the_weights(mcd, tmp_path):
+    result = mcd("run", "protocol=pool", "splits=[0]", "train.base_steps=30", "samples=40")
+    assert "Engine: fused." in result.err
+    (record,) = map(read_record, tmp_path.rglob("split-*.json"))
+    weights = [value for name, value in record.chosen.items() if name.startswith("weight_")]
+    assert len(weights) == 8
+    assert sum(weights) == pytest.approx(1)
+    assert not record.run.comparable
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"pool.relu.drop_out": 0.1}, "Did you mean 'dropout'"),
+        ({"model.members": 2}, "model.members equal"),
+        (
+            {"model.noise": "constant", "model.components": 1, "model.moment_weight": 0},
+            "noise=input",
+        ),
+        ({"train.folds": 1}, "needs folds"),
+        ({"pool": 3}, "pool cannot be 3"),
+    ],
+)
+def test_impossible_pools_are_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        build_method(load_protocol("pool", keys))
+
+
+def test_the_estimator_takes_it():
+    x, y = wave(100, seed=0)
+    model = MCDropoutRegressor(protocol="pool", steps=100, width=16, samples=40, random_state=0)
+    assert model.fit(x, y).score(x, y) > 0.6
+    with pytest.raises(InputError, match="no one set of inputs"):
+        model.torch_modules()
+
+
+def test_stacking_recovers_the_shares_of_a_true_mixture_in_any_unit():
+    rng = np.random.default_rng(0)
+    y = rng.normal(0, np.where(rng.random(20_000) < 0.3, 0.2, 2.0))
+    for unit in (1, 1e-9):
+        members = [Mixture(np.zeros(len(y)), unit * std) for std in (0.2, 2.0)]
+        np.testing.assert_allclose(stacking_weights(members, unit * y), [0.3, 0.7], atol=0.01)
+
+
+def test_the_noise_factor_by_hand():
+    y = np.random.default_rng(0).normal(size=50_000)
+    # 88% of a standard normal lies within 1.555, and a 90% interval reaches 1.645 deviations.
+    expected = 1.555 / 1.645 / 1.4
+    assert coverage_scale(Mixture(np.zeros(len(y)), 1.4), y) == pytest.approx(expected, rel=0.02)
