@@ -9,7 +9,7 @@ model:
   activation: null
   noise: input
   components: 3
-  moment_weight: 0.1
+  moment_weight: null
   members: ${train.folds}
   encoding: null
   dropout: null
@@ -30,15 +30,17 @@ pool:
     depth: 3
     width: 60
     activation: silu
+    moment_weight: 0.1
     dropout: 0.05
     input_dropout: 0.0
     input_lasso: 0.015
     decoupled_decay: 0.02
     base_steps: 2500
     beta2: 0.95
-  exact: # for tables with hardly any noise
+  exact: # for noise so slight that even rare dropped units would inflate the variance
     <<: *smooth
-    dropout: 0.002
+    moment_weight: 0.3
+    dropout: 0.0
     input_lasso: 0.002
     decoupled_decay: 0.01
     base_steps: 7000

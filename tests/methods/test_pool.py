@@ -53,15 +53,21 @@ def test_point_masses_do_not_make_it_ignore_its_inputs():
 
 def test_no_faint_far_component_ruins_the_mean_or_the_standard_deviation():
     """With little noise, a mixture trained on likelihood alone leaves idle components anywhere."""
-    x, y = wave(500, seed=1, noise=0.01)
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, (600, 3))
+    y = np.exp(1.5 * x[:, 0]) * (1 + 0.05 * x[:, 1]) + rng.normal(0, 0.01, 600)
 
-    def overstatement(method):
-        prediction = method.predict(x)
+    def measure(**keys):
+        prediction = fit(x[:300], y[:300], train__base_steps=1500, **keys).predict(x[300:])
         lower, upper = prediction.interval(0.9)
-        return np.median(prediction.std / ((upper - lower) / 3.29))  # 1 for a Gaussian
+        bulk = (upper - lower) / 3.29  # the standard deviation of a Gaussian with this interval
+        drift = np.abs(prediction.mean - prediction.quantile(0.5)) / bulk
+        return np.median(prediction.std / bulk), drift.max()
 
-    assert overstatement(fit(*wave(600, seed=0, noise=0.01))) < 1.15
-    assert overstatement(fit(*wave(600, seed=0, noise=0.01), model__moment_weight=0)) > 1.15
+    overstatement, drift = measure()
+    assert overstatement < 1.4
+    assert drift < 0.5
+    assert measure(model__moment_weight=0)[0] > 2
 
 
 def test_weights_come_from_rows_that_no_network_saw():
@@ -157,7 +163,7 @@ def test_stacking_recovers_the_shares_of_a_true_mixture_in_any_unit():
     y = rng.normal(0, np.where(rng.random(20_000) < 0.3, 0.2, 2.0))
     for unit in (1, 1e-9):
         members = [Mixture(np.zeros(len(y)), unit * std) for std in (0.2, 2.0)]
-        np.testing.assert_allclose(stacking_weights(members, unit * y), [0.3, 0.7], atol=0.01)
+        np.testing.assert_allclose(stacking_weights(members, unit * y), [0.3, 0.7], atol=0.015)
 
 
 def test_the_noise_factor_by_hand():

@@ -9,7 +9,8 @@ from scipy.special import log_softmax, logsumexp, ndtr
 from mcd.predictive import Array, Mixture
 
 # A spike on a repeated target earns any amount of likelihood, so that counts for less than error.
-_LIKELIHOOD_WEIGHT = 0.3
+_LIKELIHOOD_WEIGHT = 0.25
+_GAUSSIAN_WEIGHT = 0.1  # which keeps a faint, wide member from inflating the standard deviation
 # Out of fold, a row has a fifth of the networks. All of them together are both more accurate and
 # more spread out, so their 90% intervals hold 90% when these hold about this much.
 _OUT_OF_FOLD_COVERAGE = 0.88
@@ -46,25 +47,30 @@ def pool(members: Sequence[Mixture], weights: Sequence[float] | None = None) -> 
 def stacking_weights(members: Sequence[Mixture], y: Array) -> Array:
     """[members] weights under which their pool best predicts y, [rows], which none trained on.
 
-    They minimise log RMSE - 0.3 LL, so the target's unit changes nothing. The LL alone would be
-    stacking (Yao et al. 2018). A Dirichlet prior of one row for each member evens out small tables.
+    They minimise log RMSE - 0.25 LL - 0.1 Gaussian LL, so the target's unit changes nothing. The LL
+    alone would be stacking (Yao et al. 2018). A Dirichlet prior, worth one row for each member,
+    evens them out on small tables.
 
     Example:
-        >>> y = np.linspace(-1, 1, 1000)
-        >>> stacking_weights([Mixture(y + 0.1, 0.1), Mixture(y - 0.3, 0.1)], y).round(2)
-        array([0.75, 0.25])
+        >>> y = np.random.default_rng(0).normal(size=1000)
+        >>> too_high, too_low = (Mixture(np.full(1000, mean), 1.0) for mean in (0.5, -1.5))
+        >>> stacking_weights([too_high, too_low], y).round(1)
+        array([0.7, 0.3])
     """
     log_densities = np.array([member.log_density(y) for member in members])
     errors = np.array([member.mean - y for member in members])
-    products = errors @ errors.T / len(y)
+    variances = np.array([member.variance for member in members])
 
     def loss(logits: Array) -> float:
         weights = np.exp(log_weights := log_softmax(logits))
         ll = logsumexp(log_densities + log_weights[:, None], axis=0).mean()
-        log_rmse = np.log(max(weights @ products @ weights, 1e-300)) / 2
-        return float(log_rmse - _LIKELIHOOD_WEIGHT * ll - log_weights.sum() / len(y))
+        error = weights @ errors
+        variance = weights @ (variances + np.square(errors - error))
+        gaussian_ll = -np.mean(np.log(variance) + np.square(error) / variance) / 2
+        log_rmse = np.log(max(np.square(error).mean(), 1e-300)) / 2
+        prior = log_weights.sum() / len(y)
+        return float(log_rmse - _LIKELIHOOD_WEIGHT * ll - _GAUSSIAN_WEIGHT * gaussian_ll - prior)
 
-    log_densities -= log_densities.max(axis=0)  # which keeps the loss's differences exact
     weights: Array = np.exp(log_softmax(minimize(loss, np.zeros(len(members))).x))
     return weights
 
