@@ -4,6 +4,8 @@ MCD := $(BIN)/mcd
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 AUTHOR := paper-long paper-deep paper-grid
 COMPARED := runs/strong runs/reproduce runs/baselines --method strong bayesopt ensemble gp bbb linear
+SUITE_RUNS := runs/suite --method strong pool catboost ngboost
+SUITE := $(SUITE_RUNS) --metric rmse crps ll coverage_90 cpu_seconds
 EXPERIMENTS := co2 digits explore kernel
 TABLES ?= runs/tables
 
@@ -11,6 +13,7 @@ TABLES ?= runs/tables
 save = ($(1)) > .venv/$(notdir $(2)) && mv .venv/$(notdir $(2)) $(2)
 
 .PHONY: help run test lint reproduce author-tables comparison ablation own-tables figures
+.PHONY: concrete suite
 .PHONY: bench scale reproduce-all
 .NOTPARALLEL:
 
@@ -21,7 +24,7 @@ run: .venv/core ## benchmark MC dropout on Boston
 	$(MCD) run dataset=boston
 
 test: .venv/dev ## run the tests
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses logical --maxprocesses 8 --dist worksteal
 
 lint: .venv/dev ## run ruff and mypy
 	$(BIN)/ruff check
@@ -55,6 +58,16 @@ comparison: reproduce ## run strong and the four baselines, and compare them
 	  --published paper pbp vi deep-ensembles hmc card wgboost tabpfn \
 	  --figure published --out results/published.png
 
+concrete: .venv/core ## run Concrete Dropout, and show the rates that it learns
+	$(MCD) run --recipe experiments/concrete.yaml
+	$(call save,$(MCD) report runs/concrete --metric ll rmse --published concrete-dropout && echo && \
+	  $(BIN)/python benchmarks/concrete_rates.py,results/concrete.md)
+
+suite: .venv/peers ## compare the pool with strong and boosting, on two splits of 13 more tables
+	$(MCD) run --recipe experiments/suite.yaml protocol=pool,strong,catboost,ngboost 'splits=[0,1]'
+	$(call save,$(MCD) report $(SUITE) --overall && echo && $(MCD) report $(SUITE),results/suite.md)
+	$(MCD) report $(SUITE_RUNS) --metric crps --figure cost --out results/suite-cost.png
+
 ablation: .venv/core ## run strong without each of its parts, on validation rows
 	$(MCD) run --recipe experiments/ablation.yaml
 	$(MCD) report runs/ablation --metric ll rmse --out results/ablation.md
@@ -77,7 +90,7 @@ scale: .venv/core ## measure time and memory on large generated tables
 	$(call save,$(BIN)/python benchmarks/year_scale.py,results/year-scale.md)
 	$(call save,$(BIN)/python benchmarks/fit_scale.py,results/fit-scale.md)
 
-reproduce-all: author-tables comparison ablation own-tables figures bench scale ## regenerate results/
+reproduce-all: author-tables comparison concrete suite ablation own-tables figures bench scale ## regenerate results/
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -86,6 +99,6 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/dev .venv/bench .venv/experiments: .venv/%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/dev .venv/bench .venv/experiments .venv/peers: .venv/%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[$*]'
 	@touch $@ .venv/core

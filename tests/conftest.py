@@ -1,9 +1,13 @@
 import logging
+import signal
 from types import SimpleNamespace
 
 import pytest
 
 from mcd.cli.main import main
+
+# A shell starts a background job deaf to Ctrl-C, and the tests that send one would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -36,9 +36,12 @@ def test_each_extension_learns_boston(mcd, command):
 
 def test_the_walkthrough_ends_in_a_latex_table(mcd):
     for command in commands("walkthrough.md"):
-        # One split of each run is enough to follow the steps.
-        brief = ["splits=[0]", "jobs=1"] if command[0] == "run" else []
-        result = mcd(*(word for word in command if not word.startswith("splits")), *brief)
+        if command[0] == "run":
+            # One split of each run is enough to follow the steps, and a search may be short.
+            is_searched = not any(word.startswith("protocol=") for word in command)
+            command = [word for word in command if not word.startswith("splits")]
+            command += ["splits=[0]", "jobs=1", *["search.trials=2"] * is_searched]
+        result = mcd(*command)
         assert result.status == 0, result.err
     table = Path("table.tex").read_text(encoding="utf-8")
     assert all(word in table for word in (r"\label{tab:ll}", "two-layers", "concrete", "gp"))

@@ -222,7 +222,7 @@ import sys, pytest, mcd.engines.fused.processor as processor
 processor.LANES = {lanes}
 from mcd.engines.fused.layout import STRIP
 assert STRIP == {2 * lanes}
-chosen = "gradients or adam or losses or shortcut"
+chosen = "gradients or adam or losses or shortcut or one_pass"
 sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", {__file__!r}, "-k", chosen]))
 """
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}

@@ -48,13 +48,10 @@ class Peer(ABC, Generic[Settings]):
     Args:
         **settings: the keys under `method` in the protocol's file, which explains them.
 
-    Example:
-        >>> from mcd.methods.build import build_method
-        >>> from mcd.planning.protocols import load_protocol
-        >>> method = build_method(load_protocol("catboost", {"method.iterations": 20}))
-        >>> method.fit(np.arange(50.0)[:, None], np.arange(50.0), seed=0)
-        >>> method.predict(np.array([[3.0], [4.0]])).std.shape
-        (2,)
+    Example, with CatBoost installed:
+        method = build_method(load_protocol("catboost", {"method.iterations": 20}))
+        method.fit(x, y, seed=0)
+        method.predict(x[:2]).std  # [2]
     """
 
     package: ClassVar[str]

@@ -34,8 +34,8 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
         level: the share of targets that the intervals should hold.
 
     Example:
-        >>> table = read_table(Path("new-piles.csv"))
-        >>> predict_table(load_model(Path("piles.mcd")), table, 0.9).answers[["lower", "upper"]]
+        table = read_table(Path("new-piles.csv"))
+        predict_table(load_model(Path("piles.mcd")), table, 0.9).answers[["lower", "upper"]]
     """
     description = model.description
     model.calibration.reach(level)  # A level out of reach is refused before any work.

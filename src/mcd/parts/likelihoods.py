@@ -81,14 +81,15 @@ class GaussianMixture:
         stds = floor + raw_stds.clamp(max=0).exp() + raw_stds.relu()
         log_weights = pad(logits, (1, 0)).log_softmax(dim=-1)
         log_densities = log_weights - stds.log() - ((y[..., None] - means) / stds).square() / 2
-        losses: Tensor = -log_densities.logsumexp(dim=-1)
+        losses = -log_densities.logsumexp(dim=-1)
         weights = log_weights.exp()
         variance = (weights * stds.square()).sum(dim=-1)
         if self.moment_weight:
             mean = (weights * means).sum(dim=-1)
             variance = variance + (weights * (means - mean[..., None]).square()).sum(dim=-1)
             losses = losses + self.moment_weight * (variance.log() + (y - mean) ** 2 / variance) / 2
-        return losses * variance.detach().pow(self.beta)
+        weighted: Tensor = variance.detach().pow(self.beta) * losses
+        return weighted
 
     def gaussians(self, outputs: NDArray[np.float32], floor: float) -> Gaussians:
         means, raw_stds, logits = np.split(outputs, [self.components, 2 * self.components], axis=-1)

@@ -49,6 +49,9 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
         group: a column that names groups. It is an input only if `options` gives it a kind.
 
     Example:
+        >>> from pathlib import Path
+        >>> from mcd.tables.table import read_table
+        >>> _ = Path("piles.csv").write_text("depth,soil,load\\n" + "2,clay,41\\n3,sand,38\\n" * 9)
         >>> make_examples(read_table(Path("piles.csv")), ColumnOptions(target="load")).fates
         {'depth': 'number', 'soil': 'category with 2 values', 'load': 'the target'}
     """

@@ -49,8 +49,9 @@ def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
         options: what is known about the file. The rest is worked out from it.
 
     Example:
-        >>> read_table(Path("piles.csv"), ReadOptions(missing=("-999",))).numbers("Load")
-        array([410., nan, 385.])
+        >>> _ = Path("piles.csv").write_text("Depth;Load\\n2;410\\n3;-999\\n4;385\\n")
+        >>> read_table(Path("piles.csv"), ReadOptions(missing=("-999",))).numbers("Load").tolist()
+        [410.0, nan, 385.0]
     """
     options = options or ReadOptions()
     try:
