@@ -142,12 +142,27 @@ def test_the_record_keeps_the_weights(mcd, tmp_path):
             "noise=input",
         ),
         ({"train.folds": 1}, "needs folds"),
+        ({"pool.relu.learning_rate": 0.1}, "Add train.learning_rate=null"),
+        ({"pool.periodc": None}, "Did you mean 'periodic'"),
+        ({"pool.relu.dropout": 3}, "member 'relu'"),
+        ({"pool.new.activation": "tanh"}, "pool.new.dropout"),
+        ({"search.trials": 3}, "searches nothing"),
         ({"pool": 3}, "pool cannot be 3"),
     ],
 )
 def test_impossible_pools_are_refused(keys, message):
     with pytest.raises(InputError, match=message):
         build_method(load_protocol("pool", keys))
+
+
+def test_changes_to_members_are_recorded_and_a_wrong_part_is_refused_at_once(mcd, tmp_path):
+    brief = ["run", "protocol=pool", "splits=[0]", "pool.smooth.base_steps=5", "samples=1000"]
+    brief += [f"pool.{name}=null" for name in ("exact", "coarse", *SLOW_MEMBERS[:-1])]
+    assert mcd(*brief, "pool.periodic.encoding.frequencies=0").status == 2
+    assert mcd(*brief, "pool.periodic=null").status == 0
+    (record,) = map(read_record, tmp_path.rglob("split-*.json"))
+    assert record.run.changes["pool.periodic"] is None
+    assert not record.run.comparable
 
 
 def test_the_estimator_takes_it():

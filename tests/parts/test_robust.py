@@ -25,6 +25,18 @@ def test_indicators_are_only_centred_and_a_constant_column_stays_silent():
         np.testing.assert_allclose(encoded, [[0, 0], [3 / np.sqrt(10), 0]], rtol=1e-6)
 
 
+def test_one_outlier_does_not_erase_a_column_that_is_mostly_zero():
+    x = np.array([0.0] * 80 + [2.0] * 19 + [1e9])[:, None]
+    assert RobustScaling().fit(x).transform(x[80:81]).item() == pytest.approx(0.01, rel=1e-4)
+
+
+def test_the_bins_of_a_long_sorted_table_reach_its_end():
+    x = np.arange(250_000.0)[:, None]
+    encoding = PiecewiseLinear(bins=2).fit(x)
+    np.testing.assert_allclose(encoding.transform(x)[[0, -1], 1:], [[-0.5, -0.5], [0.5, 0.5]])
+    np.testing.assert_allclose(encoding.widths, 125_000, rtol=1e-3)
+
+
 def test_ramps_rebuild_the_column_and_stay_level_beyond_it():
     encoding = PiecewiseLinear(bins=8).fit(X[:, :1])
     new = np.linspace(-5, 50, 200)[:, None]

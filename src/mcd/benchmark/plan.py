@@ -52,9 +52,12 @@ class Plan:
     @property
     def changes(self) -> dict[str, Any]:
         own, ours = flatten(_as_stored(self.own_config)), flatten(_as_stored(self.config))
-        # A method's source differs between runs, but it is no setting.
+        # A method's source differs between runs, but it is no setting. Null may replace a group.
+        groups = {key.rpartition(".")[0] for key in own}
         return {
-            key: value for key, value in ours.items() if key != "source" and value != own.get(key)
+            key: value
+            for key, value in ours.items()
+            if key != "source" and (value != own.get(key) or key in groups)
         }
 
     def identify(self, dataset: Dataset) -> Run:
@@ -84,10 +87,20 @@ class Plan:
         # A budget that is searched is null, and may end below the protocol's.
         if any((ours[key] or 0) < (own[key] or 0) for key in _BUDGETS & changed):
             return True
+        if self.own_config.get("pool"):
+            return any(_is_shorter_in_pool(key, ours, own) for key in self.changes)
         if not changed & {"train.epochs", "train.base_steps"}:
             return False
         rows = len(dataset.split(0).train)
         return _epochs(ours, rows) < _epochs(own, rows)
+
+
+def _is_shorter_in_pool(key: str, ours: Mapping[str, Any], own: Mapping[str, Any]) -> bool:
+    """Steps that hold for all members are compared with the longest, and epochs count as fewer."""
+    if not key.endswith("base_steps"):
+        return key.endswith("epochs")
+    longest = max(value or 0 for name, value in own.items() if name.endswith("base_steps"))
+    return bool(ours[key] and ours[key] < (own.get(key) or longest))
 
 
 def _epochs(settings: Mapping[str, Any], rows: int) -> int:

@@ -110,7 +110,7 @@ def _is_finished(task: Task) -> bool:
 
 def _try_own_parts(task: Task, dataset: Dataset) -> None:
     """A part that cannot work gets one message now, and not one for every split."""
-    if any(targets(task.run.config.get("model"))):
+    if any(targets([task.run.config.get(key) for key in ("model", "pool")])):
         method, split = task.plan.build(), dataset.split(task.split)
         assert isinstance(method, MCDropout)
         try:

@@ -88,14 +88,15 @@ class MCDropout:
 
     def rehearse(self, x: Array, y: Array) -> None:
         """Trains for one epoch on a CPU and predicts, to raise whatever a part would raise."""
-        brief = {
-            "model": asdict(self.settings.model) | {"members": 1},
-            "train": {"epochs": 1, "learning_rate": 1e-9},
-            "search": {"lengthscale": self.settings.search.lengthscale, "space": {}},
-            "samples": 2,
-            "engine": self.engine_name,
-        }
-        DropoutTrainer(MCDropout(brief), x, y, seed=0).train(x, y, {}, "final").predict(x[:2])
+        for point in self._points():
+            brief = {
+                "model": asdict(self.settings_at(point).model) | {"members": 1},
+                "train": {"epochs": 1, "learning_rate": 1e-9},
+                "search": {"lengthscale": self.settings.search.lengthscale, "space": {}},
+                "samples": 2,
+                "engine": self.engine_name,
+            }
+            DropoutTrainer(MCDropout(brief), x, y, seed=0).train(x, y, {}, "final").predict(x[:2])
 
     def predict(self, x: Array) -> Mixture:
         return self.fitted.predict(x)

@@ -100,7 +100,14 @@ class DropoutPool(MCDropout):
     def _points(self) -> Iterable[Point]:
         if not (members := self.members):
             raise InputError("a pool needs at least one member.")
-        reached = [self.settings_at(point) for point in members.values()]
+        reached = []
+        for name, point in members.items():
+            try:
+                reached.append(self.settings_at(point))
+                if reached[-1].model.dropout is None:
+                    raise InputError(f"it needs a drop rate, such as pool.{name}.dropout=0.05.")
+            except InputError as error:
+                raise InputError(f"in the pool's member '{name}', {error}") from None
         if any(settings.model.has_tau for settings in reached):
             raise InputError("a pool's members learn their noise, so it needs model.noise=input.")
         folds = reached[0].train.folds

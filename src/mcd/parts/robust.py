@@ -14,13 +14,15 @@ from mcd.predictive import Array, Floats
 
 _SOFT_LIMIT = 3.0
 _MOST_QUANTILE_ROWS = 100_000
+_BLOCK = 8192  # rows at a time, so that a large table's ramps are never held in double precision
 
 
 @dataclass(eq=False)
 class RobustScaling:
     """The median and interquartile range, then a smooth clip to ±3 (Holzmüller et al. 2024).
 
-    A column with no interquartile range, such as a rare indicator, is scaled by its whole range.
+    A column with no interquartile range, such as a rare indicator, is scaled by its whole range,
+    or by a hundred times its usual departure from the median if an outlier makes that less.
 
     Example:
         >>> x = np.array([[1.0], [2.0], [3.0], [4.0], [1e9]])
@@ -32,8 +34,13 @@ class RobustScaling:
     scale: Array = field(init=False)
 
     def fit(self, x: Array, y: Array | None = None) -> Self:
-        lower, self.centre, upper = np.quantile(x[:_MOST_QUANTILE_ROWS], [0.25, 0.5, 0.75], axis=0)
-        spread = np.where(upper > lower, upper - lower, np.ptp(x, axis=0))
+        lower, self.centre, upper = np.quantile(_thinned(x), [0.25, 0.5, 0.75], axis=0)
+        spread = upper - lower
+        for column in np.flatnonzero(spread == 0):
+            departures = np.abs(x[:, column] - self.centre[column])
+            if departures.any():
+                usual = np.median(departures[departures > 0])
+                spread[column] = min(np.ptp(x[:, column]), 100 * usual)
         self.scale = np.where(spread > 0, spread, np.inf)  # nothing was learnt of a constant
         return self
 
@@ -73,8 +80,12 @@ class PiecewiseLinear(RobustScaling):
         return super().fit(x)
 
     def transform(self, x: Array) -> Floats:
-        ramps = np.clip((x[:, self.columns] - self.starts) / self.widths, 0, 1) - 0.5
-        return np.hstack([super().transform(x), ramps], dtype=np.float32)
+        inputs = np.empty((len(x), x.shape[1] + len(self.columns)), np.float32)
+        for start in range(0, len(x), _BLOCK):
+            rows = x[start : start + _BLOCK]
+            ramps = np.clip((rows[:, self.columns] - self.starts) / self.widths, 0, 1) - 0.5
+            inputs[start : start + _BLOCK] = np.hstack([super().transform(rows), ramps])
+        return inputs
 
 
 @dataclass(eq=False)
@@ -125,4 +136,9 @@ def _share_out(x: Array, wanted: int, most_inputs: int) -> tuple[np.ndarray, int
 
 def _quantiles(x: Array, bins: int) -> Array:
     """[columns, bins + 1]"""
-    return np.quantile(x[:_MOST_QUANTILE_ROWS], np.linspace(0, 1, bins + 1), axis=0).T
+    return np.quantile(_thinned(x), np.linspace(0, 1, bins + 1), axis=0).T
+
+
+def _thinned(x: Array) -> Array:
+    """Enough rows for quantiles, from all over the table, which may be in order of time."""
+    return x[:: -(-len(x) // _MOST_QUANTILE_ROWS)]

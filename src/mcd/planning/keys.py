@@ -10,7 +10,7 @@ from pydantic import Field
 
 from mcd.contract import Method
 from mcd.datasets.load import DatasetSettings
-from mcd.errors import InputError
+from mcd.errors import InputError, suggest
 from mcd.methods.dropout import MCDropout
 from mcd.methods.own import Tuned
 from mcd.planning.compose import Composer
@@ -87,6 +87,24 @@ def idle_searches(
                 f"{key} has no effect. A setting is searched only if it is null, "
                 "in search.space under search.strategy=gp, or in search.grid under grid."
             )
+
+
+def refuse_idle_in_pool(
+    overrides: Mapping[str, Any], values: Mapping[str, Any], own_members: Mapping[str, Any]
+) -> None:
+    """`values` is the composed config, and `own_members` are the protocol's."""
+    shared = {f"{g}.{k}": v for g in ("model", "train") for k, v in dict(values[g] or {}).items()}
+    for key, value in overrides.items():
+        root, member, setting, *_ = (*key.split("."), "", "")
+        if root == "search":
+            raise InputError(f"{key} has no effect on a pool, which searches nothing.")
+        if root == "pool" and member and not setting and not (value or member in own_members):
+            raise InputError(f"the pool has no member '{member}'. {suggest(member, own_members)}")
+        for held in (f"model.{setting}", f"train.{setting}"):
+            if root == "pool" and shared.get(held) is not None:
+                raise InputError(
+                    f"{key} has no effect, since {held} holds for every member. Add {held}=null."
+                )
 
 
 def _refuse_unknown(root: str) -> None:

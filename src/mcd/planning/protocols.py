@@ -8,7 +8,13 @@ from typing import Any
 
 from mcd.errors import InputError
 from mcd.planning.compose import Composer, composer_for
-from mcd.planning.keys import DROPOUT_KEYS, METHOD_KEYS, refuse_slips, run_settings
+from mcd.planning.keys import (
+    DROPOUT_KEYS,
+    METHOD_KEYS,
+    refuse_idle_in_pool,
+    refuse_slips,
+    run_settings,
+)
 from mcd.settings import REPLACED_KEYS, SearchSettings
 
 # Composing needs a dataset. This one is never read, and has no published settings.
@@ -64,6 +70,8 @@ def method_config(
         for part, keys in REPLACED_KEYS.items():
             if isinstance(values["model"], dict) and values["model"].get(part):
                 _refuse_idle(composer, overrides, f"model.{part}", [f"model.{k}" for k in keys])
+        if isinstance(values["pool"], dict):
+            refuse_idle_in_pool(overrides, values, own["pool"] or {})
         return {key: values[key] for key in DROPOUT_KEYS}
     if not isinstance(values["method"], dict):
         raise InputError(
