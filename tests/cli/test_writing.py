@@ -14,7 +14,8 @@ MODEL, ROWS = (TESTS / "errorbars" / f"model-format-1.{suffix}" for suffix in ("
 
 def process(folder, *arguments, first="pass", **environment):
     code = f"import sys; from mcd.cli.main import main; {first}; sys.exit(main())"
-    command = [sys.executable, "-c", code, *map(str, arguments)]
+    # Under a limit on file size, Python would leave truncated bytecode for later tests to load.
+    command = [sys.executable, "-B", "-c", code, *map(str, arguments)]
     return subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True)
 
 
