@@ -63,8 +63,8 @@ concrete: .venv/core ## run Concrete Dropout, and show the rates that it learns
 	$(call save,$(MCD) report runs/concrete --metric ll rmse --published concrete-dropout && echo && \
 	  $(BIN)/python benchmarks/concrete_rates.py,results/concrete.md)
 
-suite: .venv/peers ## compare the pool with strong and boosting, on two splits of 13 more tables
-	$(MCD) run --recipe experiments/suite.yaml protocol=pool,strong,catboost,ngboost 'splits=[0,1]'
+suite: .venv/peers ## compare the pool with strong and boosting, on one split of 13 more tables
+	$(MCD) run --recipe experiments/suite.yaml protocol=pool,strong,catboost,ngboost 'splits=[0]'
 	$(call save,$(MCD) report $(SUITE) --overall && echo && $(MCD) report $(SUITE),results/suite.md)
 	$(MCD) report $(SUITE_RUNS) --metric crps --figure cost --out results/suite-cost.png
 
