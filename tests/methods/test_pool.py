@@ -3,6 +3,7 @@ import pytest
 
 from mcd import InputError, MCDropoutRegressor, Mixture
 from mcd.benchmark.records import read_record
+from mcd.datasets.splits import Split
 from mcd.methods import trainer
 from mcd.methods.build import build_method
 from mcd.metrics import rmse, score
@@ -12,14 +13,14 @@ from mcd.planning.protocols import load_protocol
 SLOW_MEMBERS = ("wide", "relu", "medium", "fine", "periodic")
 
 
-def fit(x, y, protocol="pool", **keys):
+def fit(x, y, protocol="pool", folds=None, **keys):
     """A short pool of three members. Two underscores stand for a key's dot."""
     brief = {"train.base_steps": 400, "model.width": 30, "samples": 100}
     if protocol == "pool":
         brief |= {f"pool.{name}": None for name in SLOW_MEMBERS}
     keys = {key.replace("__", "."): value for key, value in keys.items()}
     method = build_method(load_protocol(protocol, brief | keys))
-    method.fit(x, y, seed=0)
+    method.fit(x, y, 0, *([folds] if folds else []))
     return method
 
 
@@ -76,6 +77,19 @@ def test_weights_come_from_rows_that_no_network_saw():
     members = {"pool__smooth": {"input_lasso": 9.0}, "pool__coarse": None}
     chosen = fit(x, y, train__checkpoints=1, **members).summary.chosen
     assert chosen["weight_smooth"] > 0.8 > 0.2 > chosen["weight_exact"]
+
+
+def test_a_nested_pool_owes_nothing_to_the_rows_that_judge_it():
+    """Unequal folds, whose last test rows train nothing, so that only steering could leak them."""
+    x, y = wave(90, seed=0)
+    cuts = [(20, 35), (35, 70), (70, 90)]
+    folds = [Split(i, np.arange(a), np.arange(a, b)) for i, (a, b) in enumerate(cuts)]
+    shuffled = np.r_[y[:70], y[:69:-1]]
+    first, second = (fit(x, target, folds=folds, train__base_steps=80) for target in (y, shuffled))
+    assert len(first.nested) == 3
+    assert not np.allclose(first.predict(x).mean, second.predict(x).mean, atol=1e-3)
+    means = (method.nested[2].predict(x).mean for method in (first, second))
+    np.testing.assert_allclose(*means, atol=1e-3)
 
 
 def test_early_stopping_alone_keeps_a_network_from_fitting_noise():

@@ -3,13 +3,13 @@
 A search trains many settings and keeps one. For the same time, a pool keeps them all.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from mcd.contract import FitSummary
-from mcd.datasets.splits import make_fold
+from mcd.datasets.splits import Split, make_fold
 from mcd.engines import check_device
 from mcd.errors import Diverged, InputError, suggest
 from mcd.methods.dropout import SEARCHABLE, MCDropout
@@ -36,6 +36,8 @@ class DropoutPool(MCDropout):
         0.05
     """
 
+    nested: tuple[FittedPool, ...]  # see `fit`
+
     @property
     def members(self) -> dict[str, Point]:
         """Each one's values for the null settings. Those that it leaves out take their defaults."""
@@ -48,54 +50,70 @@ class DropoutPool(MCDropout):
                 raise InputError(f"pool.{name}.{key} names no setting. {suggest(key, known)}")
         return {name: defaults | point for name, point in given.items() if point is not None}
 
-    def fit(self, x: Array, y: Array, seed: int) -> "DropoutPool":
-        """x is [rows, inputs] and y is [rows], shuffled. Each network leaves out one fold."""
+    def fit(
+        self, x: Array, y: Array, seed: int, folds: Sequence[Split] | None = None
+    ) -> "DropoutPool":
+        """Trains each member once for each fold, and weighs the members out of fold.
+
+        Args:
+            x: [rows, inputs], shuffled unless `folds` is given.
+            y: [rows].
+            seed: of the training.
+            folds: two or more, in place of `train.folds` equal ones. They may differ in size and
+                need not cover all rows. `nested[i]` is then a pool that is fair to judge on fold
+                i's test rows: its networks did not train on them, and the other folds chose its
+                checkpoints and weights.
+        """
         check_device(self.settings.device)
         if len(y) < 2:
             raise InputError("a fit needs at least two rows: one to train on and one to validate.")
-        fits, least_scale = self._train_members(x, y, seed)
-        folds = self.settings.train.folds
-        held = [
-            make_fold(len(y), i, folds).test[: _MOST_WEIGHING_ROWS // folds] for i in range(folds)
-        ]
+        count = self.settings.train.folds
+        splits = folds or [make_fold(len(y), i, count) for i in range(count)]
+        fits, nested, least_scale = self._train_members(x, y, seed, splits)
+        held = [fold.test[: _MOST_WEIGHING_ROWS // len(splits)] for fold in splits]
         targets = y[np.concatenate(held)]
         unseen = {name: _out_of_fold(fit, [x[rows] for rows in held]) for name, fit in fits.items()}
 
-        found = stacking_weights(list(unseen.values()), targets)
-        least = min(_LEAST_WEIGHT, found.max())
-        total = found[found >= least].sum()
-        weights = {
-            name: float(w / total) for name, w in zip(fits, found, strict=True) if w >= least
-        }
+        weights = _weigh(unseen, targets)
         pooled = pool([unseen[name] for name in weights], list(weights.values()))
         scale = max(coverage_scale(pooled, targets), least_scale)
-
-        # The passes are shared out by weight.
-        members = (
-            replace(fits[name], noise_scale=scale, samples=max(1, round(w * fits[name].samples)))
-            for name, w in weights.items()
-        )
-        self.fitted = FittedPool(tuple(members), tuple(weights.values()))
+        self.fitted = _assemble(fits, weights, scale)
         chosen: Point = {f"weight_{name}": weights.get(name, 0.0) for name in self.members}
         self.summary = FitSummary(self.engine_name, chosen | {"noise_scale": scale})
+
+        fold_of_row = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
+
+        def of_fold(index: int) -> FittedPool:
+            rest = fold_of_row != index
+            others = {
+                name: Mixture(found.means[rest], found.stds[rest], found.weights[rest])
+                for name, found in unseen.items()
+            }
+            alone = {
+                name: replace(fit, networks=(fit.networks[index],), samples=fit.samples // count)
+                for name, fit in nested.items()
+            }
+            return _assemble(alone, _weigh(others, targets[rest]), scale)
+
+        self.nested = tuple(map(of_fold, range(len(folds or ()))))
         return self
 
     def _train_members(
-        self, x: Array, y: Array, seed: int
-    ) -> tuple[dict[str, FittedDropout], float]:
-        """Those that did not diverge, and the least factor that their noise may be given."""
-        fits = {}
+        self, x: Array, y: Array, seed: int, folds: Sequence[Split]
+    ) -> tuple[dict[str, FittedDropout], dict[str, FittedDropout], float]:
+        """Those that did not diverge, as `train_folds` gives them, and the least noise factor."""
+        fits, nested = {}, {}
         for name, point in progress_bar(self._shows_progress, "Training", self.members.items()):
             # By its name, so that adding or removing a member leaves the others as they were.
             own_seed = int(np.random.SeedSequence([seed, *name.encode()]).generate_state(1)[0])
             trainer = DropoutTrainer(self, x, y, own_seed)
             try:
-                fits[name] = trainer.train(x, y, point, "final")
+                fits[name], nested[name] = trainer.train_folds(x, y, point, folds)
             except Diverged:
                 continue
         if not fits:
             raise Diverged.of("every member")
-        return fits, trainer.least_noise_scale or 0.0
+        return fits, nested, trainer.least_noise_scale or 0.0
 
     def _points(self) -> Iterable[Point]:
         if not (members := self.members):
@@ -120,6 +138,25 @@ class DropoutPool(MCDropout):
 
     def _open_space(self) -> Space:
         return {}
+
+
+def _weigh(unseen: dict[str, Mixture], y: Array) -> dict[str, float]:
+    """The weights of the members that are kept."""
+    found = stacking_weights(list(unseen.values()), y)
+    least = min(_LEAST_WEIGHT, found.max())
+    total = found[found >= least].sum()
+    return {name: float(w / total) for name, w in zip(unseen, found, strict=True) if w >= least}
+
+
+def _assemble(
+    fits: dict[str, FittedDropout], weights: dict[str, float], noise_scale: float
+) -> FittedPool:
+    # The passes are shared out by weight.
+    members = (
+        replace(fits[name], noise_scale=noise_scale, samples=max(1, round(w * fits[name].samples)))
+        for name, w in weights.items()
+    )
+    return FittedPool(tuple(members), tuple(weights.values()))
 
 
 def _out_of_fold(fitted: FittedDropout, folds: list[Array]) -> Mixture:
