@@ -23,7 +23,8 @@ class Mixture:
     """For each row, a mixture of Gaussians. MC dropout gives one component for each pass.
 
     `means`, `stds` and `weights` broadcast to [rows, components]. A vector is one value for each
-    row, so `Mixture(mean, std)` is a plain Gaussian. Weights are equal unless given.
+    row, so `Mixture(mean, std)` is a plain Gaussian. Weights are equal unless given. Where one
+    pass gives several components, `passes`, [components], numbers the pass that each belongs to.
 
     Example:
         >>> prediction = Mixture([[0.0, 2.0]], stds=1.0)  # one row, with two components
@@ -31,13 +32,20 @@ class Mixture:
         (array([1.]), array([2.]))
     """
 
-    def __init__(self, means: ArrayLike, stds: ArrayLike, weights: ArrayLike = 1.0) -> None:
+    def __init__(
+        self,
+        means: ArrayLike,
+        stds: ArrayLike,
+        weights: ArrayLike = 1.0,
+        passes: ArrayLike | None = None,
+    ) -> None:
         # stds and weights stay unexpanded: one shared value is the usual case, and much cheaper.
         means, self.stds, weights = map(_as_matrix, (means, stds, weights))
         self.means = np.broadcast_to(
             means, np.broadcast_shapes(means.shape, self.stds.shape, weights.shape)
         )
         self.rows, self.components = self.means.shape
+        self.passes = np.arange(self.components) if passes is None else np.asarray(passes)
         if not (np.isfinite(means).all() and np.isfinite(self.stds).all()):
             raise Diverged("a prediction's means and deviations must be finite numbers.")
         if not ((self.stds > 0).all() and (weights > 0).all()):
@@ -54,6 +62,16 @@ class Mixture:
     def model_variance(self) -> Array:
         """[rows]: the epistemic variance, which is how much the components disagree."""
         return self.average(np.square(self.means - self.mean[:, None]))
+
+    @property
+    def pass_variance(self) -> Array:
+        """[rows]: the part of `model_variance` that lies between passes, and not within one."""
+        order = np.argsort(self.passes, kind="stable")
+        starts = np.unique(self.passes[order], return_index=True)[1]
+        weights = np.broadcast_to(self.weights, self.means.shape)[:, order]
+        shifts = np.add.reduceat(weights * (self.means[:, order] - self.mean[:, None]), starts, 1)
+        variance: Array = (np.square(shifts) / np.add.reduceat(weights, starts, 1)).sum(axis=1)
+        return variance
 
     @property
     def noise_variance(self) -> Array:

@@ -60,7 +60,10 @@ class FittedDropout:
         shape = np.broadcast_shapes((len(inputs), passes, 1), *map(np.shape, gaussians))
         means, stds, weights = (_side_by_side(part, shape) for part in gaussians)
         return Mixture(
-            self.target.undo(means), self.noise_scale * self.target.scale * stds, weights
+            self.target.undo(means),
+            self.noise_scale * self.target.scale * stds,
+            weights,
+            np.tile(np.arange(passes), shape[2]),
         )
 
 

@@ -37,10 +37,12 @@ def pool(members: Sequence[Mixture], weights: Sequence[float] | None = None) -> 
         return np.hstack(list(map(np.broadcast_to, parts, shapes)))
 
     shares = zip(members, weights or [1.0] * len(members), strict=True)
+    starts = np.cumsum([0, *(member.components for member in members[:-1])])
     return Mixture(
         np.hstack([member.means for member in members]),
         side_by_side([member.stds for member in members]),
         side_by_side([member.weights * share for member, share in shares]),
+        np.hstack([member.passes + start for member, start in zip(members, starts, strict=True)]),
     )
 
 
