@@ -81,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mcd fit",
         usage="mcd fit FILE --target COLUMN --out MODEL [options]",
-        description="Tunes, trains and calibrates a model of one column of your table, and says "
+        description="Trains and calibrates a model of one column of your table, and says "
         "how well it does on rows that it never saw. A COLUMN is a name, or a number from 1.",
     )
     add = parser.add_argument
@@ -97,9 +97,9 @@ def _parser() -> argparse.ArgumentParser:
     add = model.add_mutually_exclusive_group().add_argument
     add(
         "--protocol",
-        default="errorbars",
+        default="errorbars-pool",
         metavar="NAME",
-        help="any protocol of `mcd run`, such as strong (default: errorbars)",
+        help="any protocol of `mcd run`, such as errorbars or gp (default: errorbars-pool)",
     )
     add(
         "--quick",

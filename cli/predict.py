@@ -18,7 +18,7 @@ def main(arguments: list[str]) -> int:
         prog="mcd predict",
         usage="mcd predict MODEL FILE [options]",
         description="Prints your rows as CSV, followed by mean, std, lower, upper, model_std, "
-        "noise_std and outside. If the file has the target, also says how well the model did.",
+        "noise_std, outside and median. If the file has the target, also says how the model did.",
     )
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a file that `mcd fit` saved")

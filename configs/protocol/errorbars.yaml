@@ -1,5 +1,5 @@
 # @package _global_
-# The default of `mcd fit` and of the estimator. It has no settings for any particular table.
+# The default of the estimator: five networks alike, tuned. It has no settings for any one table.
 protocol: errorbars
 samples: 500
 model:

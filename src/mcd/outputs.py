@@ -45,9 +45,9 @@ PREDICTIONS = Kind(
     "an output of `mcd predict`",
     [
         # A column after the last of ours was added by the user, and exists nowhere else.
-        rb'(?:[^"\n]|"[^"]*")*?model_std,\w*noise_std,\w*outside\n',
+        rb'(?:[^"\n]|"[^"]*")*?model_std,\w*noise_std,\w*outside(?:,\w*median)?\n',
         rb"(?s)<\?xml(?:(?!</row>).)*?noise_std</t></is></c><c [^>]*><is><t>\w*outside"
-        rb"</t></is></c></row>",
+        rb"(?:</t></is></c><c [^>]*><is><t>\w*median)?</t></is></c></row>",
     ],
 )
 SPLIT_ROWS = Kind("an output of `mcd splits`", [rb"row,(?:x\d+,)+y\n"])

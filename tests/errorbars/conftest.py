@@ -1,14 +1,24 @@
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from mcd.errorbars import rivals
 from mcd.errorbars.fit import choose_method, fit_model, plan_fit
 from mcd.errorbars.modelfile import save_model
+from mcd.planning.protocols import load_protocol
 from mcd.tables.examples import make_examples
 from mcd.tables.options import ColumnOptions
 from mcd.tables.table import read_table
+
+
+@pytest.fixture(autouse=True)
+def brief_boosting(monkeypatch):
+    """Its hundred trees would take most of a small fit's time."""
+    brief = partial(rivals.HistGradientBoostingRegressor, max_iter=5)
+    monkeypatch.setattr(rivals, "HistGradientBoostingRegressor", brief)
 
 
 @pytest.fixture(scope="session")
@@ -31,6 +41,21 @@ def plan(table_of):
         return plan_fit(table, examples, **options)
 
     return plan
+
+
+@pytest.fixture(scope="session")
+def small_pool():
+    """The default protocol, cut down to two small members."""
+    others = set(load_protocol("errorbars-pool")["pool"]) - {"smooth", "relu"}
+    brief = {"model.width": 20, "samples": 50, "train.checkpoints": 3}
+    brief |= {f"pool.{name}": None for name in others}
+
+    def small_pool(steps=250, folds=3):
+        return choose_method(
+            "errorbars-pool", brief | {"train.base_steps": steps, "train.folds": folds}
+        )
+
+    return small_pool
 
 
 @pytest.fixture(scope="session")

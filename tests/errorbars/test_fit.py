@@ -8,6 +8,7 @@ import pytest
 from mcd.errorbars.arrays import to_arrays
 from mcd.errorbars.fit import choose_method, fit_model
 from mcd.errorbars.modelfile import load_model, save_model
+from mcd.errorbars.partition import three_parts
 from mcd.errorbars.predict import predict_table
 
 
@@ -18,20 +19,6 @@ def recipe(trials=16, steps=6000, members=5, **keys):
 
 def quick_recipe():
     return choose_method("errorbars-quick")
-
-
-def test_intervals_cover_fresh_rows_and_widen_with_the_noise(plan, table_of):
-    rng = np.random.default_rng(0)
-    x, other = rng.uniform(0, 1, (2, 12_000))
-    noise = 0.1 + 0.9 * x
-    frame = pd.DataFrame({"x": x, "other": other, "load": rng.normal(np.sin(6 * x), noise)})
-    model = fit_model(plan(frame[:8000]), recipe(trials=4, steps=1000, members=2)).model
-    fresh = predict_table(model, table_of(frame[8000:]), 0.9)
-    assert 0.87 <= fresh.verdict.coverage <= 0.93
-    answers, noise = fresh.answers, noise[8000:]
-    for rows in (noise < 0.3, noise > 0.8):
-        ideal = 2 * 1.645 * noise[rows].mean()
-        assert (answers["upper"] - answers["lower"])[rows].mean() == pytest.approx(ideal, rel=0.15)
 
 
 @pytest.mark.parametrize("noise", [0.001, 1000])
@@ -55,7 +42,7 @@ def test_dropout_does_not_drown_the_noise_of_nearly_exact_data(plan):
 @pytest.mark.parametrize("part", ["calibration", "checking"])
 def test_held_out_rows_steer_nothing_that_comes_before_them(plan, piles, part):
     job, settings = plan(piles), recipe(trials=2, steps=100, members=1, samples=32)
-    rows = getattr(job.partition, part)
+    rows = three_parts(job.ranking, 0.9)[1 if part == "calibration" else 2]
     y, inputs = job.examples.y.copy(), job.examples.inputs.copy()
     y[rows] += 1000
     inputs.loc[inputs.index[rows], "depth"] = 1e6
@@ -72,26 +59,34 @@ def test_the_order_of_columns_does_not_change_the_model(plan, piles, fitted):
     pd.testing.assert_frame_equal(again.checks, fitted.checks)
 
 
-def test_a_log_target_keeps_bounds_positive_and_is_scored_in_its_own_units(plan, caplog):
+def test_a_log_target_is_scored_in_its_own_units_and_a_typo_leaves_its_means_sound(plan):
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 3, 400)
-    frame = pd.DataFrame({"x": x, "load": 1000 * rng.lognormal(x, 1)})
-    fit_model(plan(frame), quick_recipe())
-    assert "--log-target keeps them positive" in caplog.text
-    fit = fit_model(plan(frame, log_target=True), quick_recipe())
-    assert fit.checks["lower"].min() > 0
-    assert set(fit.checks["target"]) <= set(frame["load"])
+    frame = pd.DataFrame({"x": x, "load": 1000 * rng.lognormal(x, 0.3)})
+    job = plan(frame, log_target=True)
+    job.examples.y[typo := three_parts(job.ranking, 0.9)[1][0]] *= 1e6
+    fit = fit_model(job, quick_recipe())
+    checks = fit.checks
+    assert checks["lower"].min() > 0
+    assert set(checks["target"]) <= set(frame["load"])
     assert fit.verdict.rmse == pytest.approx(
-        np.sqrt(np.mean((fit.checks["mean"] - fit.checks["target"]) ** 2))
+        np.sqrt(np.mean((checks["mean"] - checks.target) ** 2))
     )
-    assert fit.verdict.coverage > 0.75
+    assert (checks["mean"] / checks["median"]).between(0.95, 1.25).all()
+    assert dict(fit.outliers) == {typo + 2: pytest.approx(1000 * np.exp(x[typo]), rel=0.3)}
 
 
 def test_groups_and_dates_decide_the_held_out_rows(plan, piles):
     job = plan(piles.assign(rig=np.arange(300) % 20), group="rig")
-    assert not set(job.partition.training % 20) & set(job.partition.checking % 20)
+    training, _, checking = three_parts(job.ranking, 0.9)
+    assert not set(training % 20) & set(checking % 20)
     assert "rig" not in job.examples.inputs
-    assert sorted(plan(piles[::-1], time="day").partition.checking) == list(range(45))
+    assert sorted(three_parts(plan(piles[::-1], time="day").ranking, 0.9)[2]) == list(range(45))
+
+
+def test_a_target_of_zeros_and_ones_draws_a_note(plan, piles, caplog):
+    fit_model(plan(piles.assign(load=(piles["load"] > 60) * 1)), choose_method("linear"))
+    assert "only ever 0 or 1" in caplog.text
 
 
 def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
@@ -102,10 +97,13 @@ def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
         "soil   category with 2 values",
         "210 trained the model, 45 calibrated it and 45 checked it",
         "95% confidence",
-        "so the network does better",
+        "so the model does better",
+        "Boosting        typical error",
+        "for low predictions",
     ]:
         assert words in fit.out
     assert "--time day" in fit.err
+    assert "unlikely" not in fit.err
     assert "Calibration on the checking rows" in Path("p.svg").read_text()
     assert mcd("predict", "m.mcd", "piles.csv").out.count("\n") == 301
 
@@ -147,7 +145,7 @@ BRIEF = "train: {base_steps: 60}\nsearch: {trials: 1}"
     ("protocol", "keys"),
     [
         ("strong", BRIEF),
-        ("pool", BRIEF),
+        ("errorbars-pool", "train: {base_steps: 60, folds: 2, checkpoints: 1}"),
         ("concrete", BRIEF),
         ("errorbars-quick", f"{BRIEF}\nmodel: {{activation: gelu, noise: constant}}"),
         ("bbb", f"{BRIEF}\nmethod: {{prior_stds: [1.0], kl_weights: [0.1], width: 8}}"),

@@ -45,7 +45,7 @@ def test_a_kept_model_predicts_as_it_did(predict, version):
     inputs = kept.loc[:, :"mean"].iloc[:, :-1]
     rows = predict(inputs, model=HERE / f"model-format-{version}.mcd").rows
     assert list(rows["outside"]) == list(kept["outside"])
-    for name in ["mean", "lower", "upper", "std", "model_std", "noise_std"]:
+    for name in kept.loc[:, "mean":].columns.drop("outside"):
         assert ((rows[name] - kept[name]).abs() < 0.03 * kept["std"]).all(), name
 
 
@@ -86,10 +86,10 @@ def test_a_model_that_learnt_plain_numbers_reads_a_stored_duration_as_its_count(
 
 
 def test_a_newer_model_says_so(model_path, predict, piles):
-    rewrite(model_path, "mcd-model.json", lambda _: json.dumps({"version": 3}))
+    rewrite(model_path, "mcd-model.json", lambda _: json.dumps({"version": 4}))
     result = predict(piles)
     assert result.status == 2
-    assert "version 3 model from a newer mcd" in result.err
+    assert "version 4 model from a newer mcd" in result.err
 
 
 def test_a_cut_or_altered_file_is_refused(model_path):
@@ -106,7 +106,8 @@ def test_a_cut_or_altered_file_is_refused(model_path):
     ("name", "contents"),
     [
         ("mcd-model.json", '{"version": 1}'),
-        ("calibration.npy", npy([np.nan])),
+        ("calibration/scores.npy", npy([np.nan])),
+        ("calibration/scale.npy", npy(-1.0)),
         ("network/weights_1.npy", npy(np.zeros((1, 3, 70), np.float32))),
         ("network/biases_0.npy", npy(np.zeros((1, 1), np.float32))),
         ("network/input_centre.npy", npy(np.zeros(2))),
@@ -124,7 +125,7 @@ def test_a_pickle_inside_is_never_loaded(model_path, tmp_path):
         def __reduce__(self):
             return Path.touch, (tmp_path / "sprung",)
 
-    rewrite(model_path, "calibration.npy", lambda _: npy(np.array([Trap()])))
+    rewrite(model_path, "calibration/scores.npy", lambda _: npy(np.array([Trap()])))
     with pytest.raises(InputError, match="is damaged"):
         load_model(model_path)
     assert not (tmp_path / "sprung").exists()

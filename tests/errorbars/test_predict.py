@@ -18,7 +18,7 @@ MARKUP = ["https://example.org", "<r><t>a</t></r>", "<r></r></is></c><c><f>1</f>
 def test_rows_come_back_in_order_with_the_answers_and_a_score(predict, piles):
     result = predict(piles)
     rows = result.rows
-    assert list(rows) == [*piles, *ANSWERS, "outside"]
+    assert list(rows) == [*piles, *ANSWERS, "outside", "median"]
     pd.testing.assert_frame_equal(rows[list(piles)], piles)
     np.testing.assert_allclose(rows["std"], np.hypot(rows["model_std"], rows["noise_std"]))
     assert rows["model_std"].min() > 0  # so dropout is on after loading
@@ -142,6 +142,11 @@ def test_an_unsuitable_output_is_refused(predict, piles, monkeypatch, out, messa
     assert message in predict(piles, "--out", out).err
     assert {path.name for path in Path().iterdir()} == {"piles.mcd", "new.csv"}
     assert len(pd.read_csv("new.csv").columns) == 4
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
+def test_an_earlier_output_is_replaced(predict, piles, out):
+    assert [predict(piles[:3], "--out", out).status for _ in range(2)] == [0, 0]
 
 
 def test_the_input_is_not_overwritten_under_another_name(predict, piles):

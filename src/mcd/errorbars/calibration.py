@@ -1,15 +1,27 @@
-"""Split conformal calibration, on errors measured in predicted deviations."""
+"""Conformal calibration of a model's own quantiles, each tail apart.
+
+A held-out target's score is its probability integral transform, as a normal deviate. The scores'
+quantiles then say which of the model's quantiles bound an interval (Chernozhukov et al. 2021).
+"""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri, stdtrit
 
+from mcd.errorbars.clusters import effective_count, intraclass_correlation
+from mcd.errorbars.forecast import EDGE, Forecast, bounded_exp
 from mcd.errors import InputError
-from mcd.predictive import Array
+from mcd.predictive import Array, Mixture
 
 _ROUNDING = 1e-9  # so that 0.9 * 10 counts as 9
+_ROWS_TO_PART_TAILS = 100  # On so many rows, each tail's own estimate counts for half.
+_WILD_ERROR = 10  # in standard deviations
 
 
 def rows_needed(level: float) -> int:
@@ -19,32 +31,120 @@ def rows_needed(level: float) -> int:
     return max(1, math.ceil(level / (1 - level) - _ROUNDING))
 
 
+def check_level(level: float, rows: int) -> None:
+    if rows < rows_needed(level):
+        raise InputError(
+            f"{100 * level:g}% intervals need {rows_needed(level):,} calibration rows, and "
+            f"this model had {rows:,}. Ask for --level {rows * 1000 // (rows + 1) / 1000} "
+            "or less, or fit on more rows."
+        )
+
+
 @dataclass(frozen=True, eq=False)
-class Calibration:
-    scores: Array  # |error| / deviation of each calibration row, sorted
+class Errors:
+    """How far held-out targets lay from their forecasts. Each field is [rows]."""
+
+    scores: Array  # as `Forecast.score` gives them
+    standardised: Array  # (target - mean) / standard deviation
+    clusters: Array
 
     @classmethod
-    def learn(cls, z: Array) -> Self:
-        return cls(np.sort(np.abs(z)))
+    def of(cls, forecast: Forecast, y: Array, clusters: ArrayLike, floor: float) -> Self:
+        """`floor` is the least value that an answer can have, or minus infinity."""
+        scores, mixture = forecast.score(y), forecast.mixture
+        # A target on the floor stands for any value below it, so it takes a random place among
+        # those. Otherwise calibration would lift some lower bounds just above a common zero.
+        below = ndtri(np.random.default_rng(0).random(len(y)) * ndtr(scores))
+        scores = np.where(y <= floor, np.minimum(scores, np.maximum(below, -EDGE)), scores)
+        return cls(scores, (y - mixture.mean) / mixture.std, np.asarray(clusters))
 
-    @property
-    def scale(self) -> float:
-        """The factor that gives the deviations the right size on average."""
-        return float(np.sqrt(np.mean(np.square(self.scores))))
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def reach(self, level: float) -> float:
-        """How many deviations an interval spans each way, to hold `level` of new rows."""
-        rows = len(self.scores)
-        if rows < rows_needed(level):
-            raise InputError(
-                f"{100 * level:g}% intervals need {rows_needed(level):,} calibration rows, and "
-                f"this model had {rows:,}. Ask for --level {rows * 1000 // (rows + 1) / 1000} "
-                "or less, or fit on more rows."
-            )
-        return float(self.scores[max(1, math.ceil((rows + 1) * level - _ROUNDING)) - 1])
 
-    def cdf(self, z: Array) -> Array:
-        """The calibrated probability below each error, as the intervals imply it."""
-        inside = np.searchsorted(self.scores, np.abs(z)) / (len(self.scores) + 1)
-        cdf: Array = (1 + np.sign(z) * inside) / 2
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Turns a model's predictions into calibrated answers.
+
+    Example:
+        >>> Calibration(scores=np.arange(-9.0, 10), scale=1.0).bounds(0.9)
+        (-9.0, 0.0, 9.0)
+    """
+
+    scores: Array  # of the calibration rows, sorted
+    scale: float  # the factor that gives the standard deviations the right size on average
+    floor: float = -math.inf  # of every answer
+    cluster_count: float = math.inf
+    correlation: float = 0.0  # of the scores within a cluster
+
+    @classmethod
+    def learn(cls, errors: Errors, floor: float = -math.inf) -> Self:
+        sizes = np.abs(errors.standardised)
+        # One mistyped target would otherwise set every row's standard deviation.
+        sizes = sizes[
+            sizes <= _WILD_ERROR * max(1, np.quantile(sizes, 0.9, method="lower") / 1.645)
+        ]
+        tame = np.clip(errors.scores, *np.quantile(errors.scores, [0.02, 0.98]))
+        return cls(
+            np.sort(errors.scores),
+            float(np.sqrt(np.mean(np.square(sizes)))),
+            floor,
+            effective_count(errors.clusters),
+            intraclass_correlation(tame, errors.clusters),
+        )
+
+    def bounds(self, level: float) -> tuple[float, float, float]:
+        """The scores of an interval's lower bound, of the median and of the upper bound."""
+        rows, tail = len(self.scores), (1 - level) / 2
+        check_level(level, rows)
+        # At Weibull's positions, the expected share of new rows below a quantile is the one asked.
+        apart = np.quantile(self.scores, [tail, 0.5, 1 - tail], method="weibull")
+        alike = np.quantile(np.abs(self.scores), level, method="weibull") * np.array([-1, 0, 1])
+        # A few rows cannot tell one tail from the other, and are better spent on both at once.
+        effective = rows / (1 + self.correlation * max(rows / self.cluster_count - 1, 0))
+        trust = effective / (effective + _ROWS_TO_PART_TAILS) if (rows + 1) * tail >= 1 else 0
+        low, middle, high = (trust * apart + (1 - trust) * alike).tolist()
+        widening = self._widening(1 - tail)
+        return middle + widening * (low - middle), middle, middle + widening * (high - middle)
+
+    def answers(self, prediction: Mixture, level: float, log_target: bool) -> pd.DataFrame:
+        return self.calibrate(Forecast.of(prediction), level, log_target)
+
+    def calibrate(self, forecast: Forecast, level: float, log_target: bool) -> pd.DataFrame:
+        """A row of answers for each of the forecast's, in the target's own units."""
+        values = [forecast.value_at(score) for score in self.bounds(level)]
+        mean, std = forecast.mixture.mean, self.scale * forecast.mixture.std
+        if log_target:
+            values, (mean, std) = list(map(bounded_exp, values)), forecast.exp_moments(self.scale)
+        lower, median, upper, mean = np.maximum([*values, mean], self.floor)
+        return pd.DataFrame(
+            {
+                "mean": mean,
+                "std": std,
+                # A very skewed distribution has its mean beyond its 95th percentile.
+                "lower": np.minimum(lower, mean),
+                "upper": np.maximum(upper, mean),
+                "model_std": std * np.sqrt(forecast.model_share),
+                "noise_std": std * np.sqrt(1 - forecast.model_share),
+                "median": median,
+            }
+        )
+
+    def cdf(self, scores: Array) -> Array:
+        """[rows] -> [rows]: the calibrated probability below each, as the intervals imply it."""
+        levels = np.linspace(0, 1, min(len(self.scores) + 2, 101))[1:-1]
+        lows, _, highs = np.transpose([self.bounds(level) for level in levels])
+        probabilities = np.r_[(1 - levels[::-1]) / 2, (1 + levels) / 2]
+        cdf: Array = np.interp(scores, np.sort(np.r_[lows, highs]), probabilities, 0, 1)
         return cdf
+
+    def _widening(self, probability: float) -> float:
+        """Student's t over the normal, since a few groups show little of how groups can differ.
+
+        The degrees of freedom are Satterthwaite's, for the variance that a group's rows share.
+        """
+        if not self.correlation:
+            return 1.0
+        degrees = max(self.cluster_count - 1, 2) / self.correlation**2
+        return float(stdtrit(degrees, probability) / ndtri(probability))

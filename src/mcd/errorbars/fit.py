@@ -10,29 +10,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
-from sklearn.linear_model import RidgeCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from mcd.contract import Method
 from mcd.errorbars.arrays import check_storable
-from mcd.errorbars.calibration import Calibration
-from mcd.errorbars.model import Description, TableModel, predict_moments
-from mcd.errorbars.partition import Partition, by_group, by_time, copies
-from mcd.errorbars.verdict import Verdict, compare_with_line
+from mcd.errorbars.checking import calibrate_and_check
+from mcd.errorbars.forecast import bounded_exp
+from mcd.errorbars.model import Description, TableModel
+from mcd.errorbars.outliers import find_outliers
+from mcd.errorbars.partition import Ranking, check_row_count, copies
+from mcd.errorbars.report import verdict_lines, warnings
+from mcd.errorbars.rivals import rival_predictions
+from mcd.errorbars.training import Task, train
+from mcd.errorbars.verdict import Verdict
 from mcd.errors import InputError
 from mcd.methods.build import build_method
 from mcd.methods.dropout import MCDropout
 from mcd.planning.protocols import load_protocol
-from mcd.predictive import Array
 from mcd.tables.columns import Column, guess_kind
-from mcd.tables.encoder import Encoder
 from mcd.tables.examples import Examples
 from mcd.tables.table import Table
 
 logger = logging.getLogger(__name__)
-
-_LINE_CELLS = 2_000_000  # A straight line gains nothing from more.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +38,8 @@ class FitPlan:
     """All that a fit needs of a table, so that the table's text can be let go."""
 
     examples: Examples
-    partition: Partition
-    held_out: str  # how the partition was made, in words
+    ranking: Ranking
+    held_out: str  # how rows are held out, in words
     names: tuple[str, ...]
     has_header: bool
     level: float
@@ -53,7 +51,8 @@ class FitPlan:
 class Fit:
     model: TableModel
     verdict: Verdict
-    checks: pd.DataFrame  # for each checking row: the model's answers, `target` and `cdf`
+    checks: pd.DataFrame  # as `calibrate_and_check` gives them, and each rival's means
+    outliers: pd.Series  # by line, the value expected of each wildly unlikely target
     report: str
 
 
@@ -67,7 +66,9 @@ def plan_fit(
     time: str | None = None,
     seed: int = 0,
 ) -> FitPlan:
+    """Decides how rows are held out. The options are those of `mcd fit`."""
     lines = examples.inputs.index
+    check_row_count(len(lines), level)
     if log_target and (examples.y <= 0).any():
         cells = table.cells[examples.target.name].loc[lines[examples.y <= 0]]
         raise InputError(f"--log-target needs targets above zero, unlike {table.locate(cells)}.")
@@ -75,7 +76,7 @@ def plan_fit(
         labels = table.labels(group).loc[lines]
         _refuse_gaps(table, group, labels == "")
         groups, distinct = pd.factorize(labels)
-        partition = by_group(groups, level, seed)
+        ranking = Ranking.of_groups(groups, seed)
         held_out = f"whole groups, from the {len(distinct):,} in '{table.find(group)}'"
     elif time:
         name = table.find(time)
@@ -84,11 +85,11 @@ def plan_fit(
             raise InputError(f"--time needs dates or numbers, and '{name}' holds text.")
         times = Column(name=name, kind=kind).read(table, name)[1].loc[lines]
         _refuse_gaps(table, name, times.isna())
-        partition = by_time(times.to_numpy(), level)
+        ranking = Ranking(times.to_numpy(), is_time=True)
         held_out = f"the latest rows by '{name}'"
     else:
         groups = copies(examples.inputs, examples.y)
-        partition = by_group(groups, level, seed)
+        ranking = Ranking.of_groups(groups, seed)
         held_out = "rows at random"
         if repeats := len(groups) - groups.max() - 1:
             held_out += f", with {repeats:,} repeated rows kept beside their copies"
@@ -98,7 +99,7 @@ def plan_fit(
                 f"give --time {shlex.quote(dated[0])}"
             )
     names = tuple(table.names)
-    return FitPlan(examples, partition, held_out, names, table.has_header, level, log_target, seed)
+    return FitPlan(examples, ranking, held_out, names, table.has_header, level, log_target, seed)
 
 
 def choose_method(
@@ -115,48 +116,46 @@ def choose_method(
 
 
 def fit_model(plan: FitPlan, method: Any) -> Fit:
-    """Trains a method from `choose_method`, calibrates it, and judges it on unseen rows."""
-    examples, partition = plan.examples, plan.partition
-    encoder = Encoder(examples.columns)
-    x = encoder.fit_transform(examples.inputs.iloc[partition.training])
+    """Trains a method, calibrates it, and judges it on rows that it never saw.
+
+    Args:
+        plan: from `plan_fit`.
+        method: from `choose_method`.
+
+    Example:
+        examples = make_examples(table, ColumnOptions(target="load"))
+        print(fit_model(plan_fit(table, examples), choose_method("errorbars-pool")).report)
+    """
+    examples = plan.examples
+    y = np.log(examples.y) if plan.log_target else examples.y
+    task = Task(examples, y, plan.ranking, plan.level, plan.seed)
+    trained = train(task, method)
+    logger.info("Calibrating, and comparing with a straight line and with boosting.")
+    calibration, checks = calibrate_and_check(task, trained, plan.log_target)
+    checks = checks.join(rival_predictions(examples, trained, checks, plan.log_target))
+    verdict = Verdict.judge(checks, checks["target"].to_numpy(), plan.level, checks["cluster"])
+    outliers = find_outliers(task, trained, calibration)
+    if plan.log_target:
+        outliers = outliers.pipe(bounded_exp)
+    for warning in warnings(examples, verdict, outliers):
+        logger.warning(warning)
+
+    report = [
+        trained.account,
+        f"Held out: {plan.held_out}.",
+        "",
+        f"On the {len(checks):,} checking rows, in the units of '{examples.target.name}':",
+        *verdict_lines(verdict, checks, outliers),
+    ]
     description = Description(
         target=examples.target,
         log_target=plan.log_target,
-        encodings=encoder.encodings_,
+        encodings=trained.encodings,
         names=plan.names,
         has_header=plan.has_header,
     )
-    y = description.on_model_scale(examples.y)
-    method.fit(x, y[partition.training], plan.seed)
-    network = method.fitted
-
-    held = examples.inputs.iloc[partition.calibration]
-    moments = predict_moments(network, description.encodings, held)
-    calibration = Calibration.learn(moments.standardise(y[partition.calibration]))
-    model = TableModel(description, network, calibration)
-
-    unseen, target = examples.inputs.iloc[partition.checking], examples.y[partition.checking]
-    moments = model.moments(unseen)
-    checks = model.answers(moments, plan.level)
-    checks["target"] = target
-    checks["cdf"] = calibration.cdf(moments.standardise(y[partition.checking]))
-    verdict = Verdict.judge(checks, target, plan.level, partition.clusters)
-    line = _straight_line(x, y[partition.training], encoder.transform(unseen), plan.log_target)
-    report = [
-        f"Of {len(y):,} rows, {len(partition.training):,} trained the model, "
-        f"{len(partition.calibration):,} calibrated it and {len(target):,} checked it.",
-        f"Held out: {plan.held_out}.",
-        "",
-        f"On the {len(target):,} checking rows, in the units of '{examples.target.name}':",
-        *verdict.lines(),
-        compare_with_line(checks["mean"].to_numpy(), line, target, partition.clusters),
-    ]
-    if examples.y.min() > 0 and (checks["lower"] < 0).mean() > 0.01:
-        logger.warning(
-            "Warning: the target is always above zero, yet some lower bounds are not. "
-            "--log-target keeps them positive."
-        )
-    return Fit(model, verdict, checks, "\n".join(report))
+    model = TableModel(description, trained.predictor, calibration)
+    return Fit(model, verdict, checks, outliers, "\n".join(report))
 
 
 def _refuse_gaps(table: Table, column: str, gaps: pd.Series) -> None:
@@ -165,12 +164,3 @@ def _refuse_gaps(table: Table, column: str, gaps: pd.Series) -> None:
             f"'{table.find(column)}' decides which rows are held out, "
             f"and it is missing on line {gaps.idxmax()} of {table.path}."
         )
-
-
-def _straight_line(x: Array, y: Array, unseen: Array, log_target: bool) -> Array:
-    every = slice(None, None, 1 + x.size // _LINE_CELLS)
-    ridge = RidgeCV(alphas=np.logspace(-6, 3, 10))
-    line = make_pipeline(StandardScaler(), ridge).fit(x[every], y[every])
-    mean: Array = line.predict(unseen)
-    # best_score_ is minus the leave-one-out squared error.
-    return np.exp(np.minimum(mean - ridge.best_score_ / 2, 200)) if log_target else mean

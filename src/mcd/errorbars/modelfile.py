@@ -10,18 +10,21 @@ from typing import Any
 import numpy as np
 
 from mcd import __version__
-from mcd.errorbars.arrays import from_arrays, to_arrays
+from mcd.errorbars.arrays import Arrays, from_arrays, to_arrays
 from mcd.errorbars.calibration import Calibration
 from mcd.errorbars.model import Description, TableModel
+from mcd.errorbars.symmetric import SymmetricCalibration
 from mcd.errors import InputError
 from mcd.files import atomic_writer
+from mcd.predictive import Array
 from mcd.schema import parse
 
-# Version 1 is still read. It lacks durations, `utc_offsets`, a drop rate for each layer, the
-# engine's name, encodings, pools and the baselines.
-VERSION = 2
+# Earlier versions are still read. Their intervals are symmetric. Version 1 also lacks durations,
+# `utc_offsets`, a drop rate for each layer, the engine's name, encodings, pools and the baselines.
+VERSION = 3
 _MANIFEST = "mcd-model.json"
 _NETWORK = "network/"
+_CALIBRATION = "calibration/"
 _MAX_BYTES = 500_000_000
 
 
@@ -29,9 +32,10 @@ def save_model(model: TableModel, path: Path) -> None:
     manifest = {"version": VERSION, "written_by": __version__}
     text = json.dumps(manifest | {"description": dataclasses.asdict(model.description)}, indent=1)
     arrays = {_NETWORK + name: array for name, array in to_arrays(model.network).items()}
+    arrays |= {_CALIBRATION + name: value for name, value in vars(model.calibration).items()}
     with atomic_writer(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
-        for name, array in (arrays | {"calibration": model.calibration.scores}).items():
+        for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as entry:
                 np.save(entry, array, allow_pickle=False)
 
@@ -42,7 +46,8 @@ def load_model(path: Path) -> TableModel:
             with zipfile.ZipFile(file) as archive:
                 manifest = _manifest(archive)
                 if manifest["version"] <= VERSION:
-                    return _unpack(archive, parse(Description, manifest["description"]))
+                    description = parse(Description, manifest["description"])
+                    return _unpack(archive, description, manifest["version"])
         # Between them, zipfile, zlib, JSON and NumPy raise nearly every kind of error on damage.
         except Exception as error:
             raise InputError(
@@ -60,17 +65,38 @@ def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     return dict(json.loads(archive.read(_MANIFEST)))
 
 
-def _unpack(archive: zipfile.ZipFile, description: Description) -> TableModel:
+def _unpack(archive: zipfile.ZipFile, description: Description, version: int) -> TableModel:
     # Each entry is read whole, which is what makes zipfile test its checksum.
     arrays = {
         name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
         for name in archive.namelist()
         if name != _MANIFEST
     }
-    scores = arrays.pop("calibration")
-    if scores.ndim != 1 or not len(scores) or not np.isfinite(scores).all():
-        raise ValueError("its calibration is not a list of numbers")
-    network = from_arrays({name.removeprefix(_NETWORK): array for name, array in arrays.items()})
+    calibration: Calibration | SymmetricCalibration
+    if version < 3:
+        calibration = SymmetricCalibration(np.abs(_scores(arrays["calibration"])))
+    else:
+        calibration = _calibration(_under(_CALIBRATION, arrays))
+    network = from_arrays(_under(_NETWORK, arrays))
     # A network that does not suit the columns is refused now, not in the middle of the output.
     network.predict(np.zeros((1, sum(encoding.width for encoding in description.encodings))))
-    return TableModel(description, network, Calibration.learn(scores))
+    return TableModel(description, network, calibration)
+
+
+def _calibration(arrays: Arrays) -> Calibration:
+    scale, floor, count, correlation = (
+        float(arrays[name]) for name in ("scale", "floor", "cluster_count", "correlation")
+    )
+    if not (0 <= scale < np.inf and floor < np.inf and count >= 1 and 0 <= correlation <= 1):
+        raise ValueError("its calibration is out of range")
+    return Calibration(_scores(arrays["scores"]), scale, floor, count, correlation)
+
+
+def _scores(scores: Array) -> Array:
+    if scores.ndim != 1 or not len(scores) or not np.isfinite(scores).all():
+        raise ValueError("its calibration is not a list of numbers")
+    return np.sort(scores)
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

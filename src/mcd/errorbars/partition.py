@@ -1,7 +1,8 @@
-"""Keeps apart the rows that train, the rows that calibrate and the rows that check."""
+"""Which rows belong together, and one split of them: to train, to calibrate and to check."""
 
 import math
 from dataclasses import dataclass
+from typing import NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -13,34 +14,70 @@ from mcd.predictive import Array
 
 HELD_SHARE = 0.15  # for calibrating, and as much again for checking
 MOST_HELD = 20_000
-_FEWEST_TRAINING = 20
-_TIME_BLOCKS = 10
+FEWEST_TRAINING = 20
+_PERIODS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Partition:
-    training: Rows  # ordered so that the tuner's validation rows are held out in the same way
-    calibration: Rows
-    checking: Rows
-    clusters: Rows  # for each checking row; rows of one cluster may err together
+class Ranking:
+    """An order of the rows. Those of one rank are never parted, and the last are held out first."""
+
+    ranks: Rows | Array  # [rows]
+    is_time: bool = False
+
+    @classmethod
+    def of_groups(cls, groups: Rows, seed: int) -> Self:
+        """Whole groups, numbered from 0, in a random order."""
+        return cls(np.random.default_rng(seed).permutation(groups.max() + 1)[groups])
+
+    @property
+    def order(self) -> Rows:
+        return np.argsort(self.ranks, kind="stable")
+
+    def clusters(self, rows: Rows) -> Rows | Array:
+        """A label for each of some held-out rows. Those with one label may err together."""
+        ranks = self.ranks[rows]
+        if not self.is_time:
+            return ranks
+        starts = np.quantile(ranks, np.arange(_PERIODS) / _PERIODS, method="lower")
+        return starts[np.searchsorted(starts, ranks, side="right") - 1]
+
+    def cuts_from_the_end(self, parts: int, size: int) -> list[int]:
+        """Where in `order` the last parts start, if each has `size` rows or more."""
+        ranks, cuts = np.sort(self.ranks), [len(self.ranks)]
+        for _ in range(parts):
+            cuts.insert(0, int(np.searchsorted(ranks, ranks[max(cuts[0] - size, 0)])))
+        return cuts[:-1]
+
+    def refuse(self) -> NoReturn:
+        raise InputError(
+            f"the {len(np.unique(self.ranks)):,} different {'times' if self.is_time else 'groups'} "
+            "are too few, or too unequal, to share out among training, calibration and checking."
+        )
 
 
-def table_rows_needed(level: float) -> int:
-    return math.ceil(max(rows_needed(level), 5) / HELD_SHARE)
+def check_row_count(rows: int, level: float) -> None:
+    if rows < (needed := math.ceil(max(rows_needed(level), 5) / HELD_SHARE)):
+        raise InputError(
+            f"checked {100 * level:g}% intervals need at least {needed:,} rows "
+            f"with a target, and there are {rows:,}."
+        )
 
 
-def by_group(groups: Rows, level: float, seed: int) -> Partition:
-    """Whole groups, numbered from 0, go to one part or another at random."""
-    ranks = np.random.default_rng(seed).permutation(groups.max() + 1)[groups]
-    training, calibration, checking = _cut(ranks, level, "groups")
-    return Partition(training, calibration, checking, groups[checking])
+def held_count(rows: int) -> int:
+    return int(HELD_SHARE * rows + 1e-9)
 
 
-def by_time(times: Array, level: float) -> Partition:
-    """The latest rows check, and those just before them calibrate."""
-    training, calibration, checking = _cut(times, level, "times")
-    blocks = np.arange(len(checking)) * _TIME_BLOCKS // len(checking)
-    return Partition(training, calibration, checking, blocks)
+def three_parts(ranking: Ranking, level: float) -> list[Rows]:
+    """The training, calibration and checking rows.
+
+    Each is in order of rank, so that a tuner's validation rows are held out in the same way.
+    """
+    held = min(held_count(len(ranking.ranks)), max(MOST_HELD, rows_needed(level)))
+    cuts = ranking.cuts_from_the_end(2, held)
+    if cuts[0] < FEWEST_TRAINING:
+        ranking.refuse()
+    return np.split(ranking.order, cuts)
 
 
 def copies(inputs: pd.DataFrame, y: Array) -> Rows:
@@ -51,24 +88,3 @@ def copies(inputs: pd.DataFrame, y: Array) -> Rows:
     hashes = pd.util.hash_pandas_object(inputs, index=False).to_numpy() ^ pd.util.hash_array(y)
     groups, distinct = pd.factorize(hashes)
     return groups if len(distinct) >= len(y) / 3 else np.arange(len(y))
-
-
-def _cut(ranks: Rows | Array, level: float, what: str) -> list[Rows]:
-    """Three parts in order of rank, with no rank in two of them."""
-    rows = len(ranks)
-    if rows < table_rows_needed(level):
-        raise InputError(
-            f"checked {100 * level:g}% intervals need at least {table_rows_needed(level):,} rows "
-            f"with a target, and there are {rows:,}."
-        )
-    order = np.argsort(ranks, kind="stable")
-    ranks = ranks[order]
-    held = min(int(HELD_SHARE * rows + 1e-9), max(MOST_HELD, rows_needed(level)))
-    second = int(np.searchsorted(ranks, ranks[rows - held]))
-    first = int(np.searchsorted(ranks, ranks[max(second - held, 0)]))
-    if first < _FEWEST_TRAINING:
-        raise InputError(
-            f"the {len(np.unique(ranks)):,} different {what} are too few, or too unequal, "
-            "to share out among training, calibration and checking."
-        )
-    return np.split(order, [first, second])

@@ -38,7 +38,7 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
         predict_table(load_model(Path("piles.mcd")), table, 0.9).answers[["lower", "upper"]]
     """
     description = model.description
-    model.calibration.reach(level)  # A level out of reach is refused before any work.
+    model.check_level(level)  # A level out of reach is refused before any work.
     found = _match_columns(description, table)
     columns = [encoding.column for encoding in description.encodings]
     # What stood for a gap in the training file does so here too.
@@ -57,8 +57,8 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
             read[encoding.column.name] = _read_input(encoding, table, found[encoding.column.name])
     faults.refuse()
     inputs = pd.DataFrame(read, copy=False)
-    answers = model.answers(model.moments(inputs), level)
-    answers["outside"] = _flags(description, inputs)
+    answers = model.answers(inputs, level)
+    answers.insert(answers.columns.get_loc("median"), "outside", _flags(description, inputs))
     if flagged := int((answers["outside"] != "").sum()):
         logger.warning(
             f"Warning: {flagged:,} of {len(answers):,} rows lie outside the training rows, where "

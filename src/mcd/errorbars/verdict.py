@@ -5,11 +5,29 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaincinv
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
 
-from mcd.datasets.splits import Rows
+from mcd.errorbars.clusters import effective_count, share_range, variance_of_mean
 from mcd.metrics import rmse
 from mcd.predictive import Array
+
+_THIRDS = ("low", "middle", "high")
+_FEWEST_FOR_THIRDS = 30
+_VAGUE_RANGE = 0.15  # A confidence interval of the coverage that is wider than this shows little.
+_SLACK = 1 / 3  # A third of the rows may miss so much more or less often than promised.
+_SAME_ERROR = 0.05  # Two RMSEs this close are as good as each other.
+
+
+@dataclass(frozen=True)
+class Coverage:
+    share: float
+    low: float  # the bounds of its confidence interval
+    high: float
+
+    @classmethod
+    def of(cls, inside: Array, clusters: ArrayLike, confidence: float) -> Self:
+        return cls(float(inside.mean()), *share_range(inside, clusters, confidence))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,75 +38,105 @@ class Verdict:
     median_error: float
     coverage: float
     coverage_range: tuple[float, float]  # at 95% confidence
+    below: float  # the share of targets under their lower bound
+    on_bound: float  # and exactly on it, as zeros are
     width: float
+    thirds: dict[str, Coverage]  # of the rows with low, middle and high predictions
 
     @classmethod
-    def judge(cls, answers: pd.DataFrame, y: Array, level: float, clusters: Rows) -> Self:
+    def judge(cls, answers: pd.DataFrame, y: Array, level: float, clusters: ArrayLike) -> Self:
+        """`answers` has `mean`, `lower` and `upper`. Rows of one cluster may err together."""
         mean, lower, upper = answers[["mean", "lower", "upper"]].to_numpy().T
-        inside = (lower <= y) & (y <= upper)
+        inside, clusters = ((lower <= y) & (y <= upper)).astype(float), np.asarray(clusters)
+        parts = zip(_THIRDS, np.array_split(np.argsort(mean, kind="stable"), 3), strict=True)
         return cls(
             rows=len(y),
             level=level,
             rmse=rmse(mean, y),
             median_error=float(np.median(np.abs(mean - y))),
             coverage=float(inside.mean()),
-            coverage_range=share_range(inside.astype(float), clusters),
+            coverage_range=share_range(inside, clusters),
+            below=float(np.mean(y < lower)),
+            on_bound=float(np.mean(y == lower)),
             width=float(np.mean(upper - lower)),
+            thirds={
+                # Bonferroni's correction, for three tests at once.
+                name: Coverage.of(inside[rows], clusters[rows], confidence=1 - 0.05 / 3)
+                for name, rows in parts
+                if len(y) >= _FEWEST_FOR_THIRDS
+            },
         )
+
+    @property
+    def too_narrow(self) -> list[str]:
+        """The thirds whose coverage falls short beyond chance, and by enough to matter."""
+        least = self.level - _SLACK * (1 - self.level)
+        return [k for k, one in self.thirds.items() if one.high < self.level and one.share < least]
+
+    @property
+    def too_wide(self) -> list[str]:
+        most = 1 if self.on_bound else self.level + _SLACK * (1 - self.level)
+        return [k for k, one in self.thirds.items() if one.low > self.level and one.share > most]
 
     def lines(self) -> list[str]:
         low, high = self.coverage_range
         if high < self.level:
             finding = "That is too few: these intervals are too narrow for such rows."
+        elif low > self.level and self.on_bound:
+            finding = "That is more than promised, since no zero can fall below a bound of zero."
         elif low > self.level:
             finding = "That is more than promised: these intervals are on the wide side."
+        elif high - low > _VAGUE_RANGE:
+            finding = "These rows are too few, or too alike, to tell whether the promise is kept."
         else:
             finding = "That is in line with the promise."
+        above = max(0.0, 1 - self.coverage - self.below)
         return [
-            f"  Typical error   {_figure(self.rmse)} (root mean square); "
-            f"half of the errors are within {_figure(self.median_error)}",
+            f"  Typical error   {figure(self.rmse)} (root mean square); "
+            f"half of the errors are within {figure(self.median_error)}",
             f"  Coverage        {100 * self.level:g}% intervals held {self.coverage:.1%} of the "
             f"targets (95% confidence: {low:.1%} to {high:.1%})",
             f"                  {finding}",
-            f"  Interval width  {_figure(self.width)} on average",
+            f"  Misses          {self.below:.1%} fell below their interval, and {above:.1%} above",
+            *self._lines_of_thirds(),
+            f"  Interval width  {figure(self.width)} on average",
         ]
 
+    def _lines_of_thirds(self) -> list[str]:
+        if not self.thirds:
+            return []
+        low, middle, high = (f"{one.share:.0%}" for one in self.thirds.values())
+        lines = [
+            f"  By prediction   coverage is {low} for low predictions, {middle} for middle ones "
+            f"and {high} for high ones"
+        ]
+        for words, names in (("too narrow", self.too_narrow), ("on the wide side", self.too_wide)):
+            if names:
+                which = "all" if names[2:] else " and ".join(names)
+                lines.append(f"{'':18}Intervals are {words} for {which} predictions.")
+        return lines
 
-def share_range(hits: Array, clusters: Rows) -> tuple[float, float]:
-    """Clopper and Pearson's 95% interval, on fewer rows where clusters hit or miss together."""
-    share, rows = hits.mean(), float(len(hits))
-    if 0 < share < 1:
-        rows = min(rows, share * (1 - share) / max(_variance_of_mean(hits, clusters), 1e-300))
+
+def compare(name: str, mean: Array, rival: Array, y: Array, clusters: ArrayLike) -> str:
+    """A line of the verdict, from a 95% confidence interval of the paired squared errors.
+
+    Example:
+        >>> y = np.zeros(3)
+        >>> compare("Boosting", y + [1, 2, 3], y + [3, 1, 3], y, clusters=[0, 1, 2])
+        '  Boosting        typical error 2.52; these rows are too few to tell which does better'
+    """
+    unit = max(rmse(mean, y), rmse(rival, y)) or 1.0
+    gains = np.square((rival - y) / unit) - np.square((mean - y) / unit)
+    student = stdtrit(max(effective_count(clusters) - 1, 1), 0.975)
+    gain, margin = gains.mean(), student * np.sqrt(variance_of_mean(gains, clusters))
+    if abs(gain) > margin:
+        finding = ", so the model does better" if gain > 0 else ", so it does better than the model"
+    elif abs(gain) + margin < 1 - (1 - _SAME_ERROR) ** 2:
+        finding = f", which is the same to within {_SAME_ERROR:.0%}"
     else:
-        rows = len(np.unique(clusters))
-    inside, outside = share * rows, (1 - share) * rows
-    low = betaincinv(inside, outside + 1, 0.025) if inside else 0.0
-    high = betaincinv(inside + 1, outside, 0.975) if outside else 1.0
-    return float(low), float(high)
+        finding = "; these rows are too few to tell which does better"
+    return f"  {name:<16}typical error {figure(rmse(rival, y))}{finding}"
 
 
-def compare_with_line(mean: Array, line: Array, y: Array, clusters: Rows) -> str:
-    """A difference counts when it is twice its standard error, with the rows paired."""
-    gains = (np.square(line - y) - np.square(mean - y)) / (np.var(y) or 1)
-    if gains.mean() ** 2 <= 4 * _variance_of_mean(gains, clusters):
-        finding = "so it does as well, as far as these rows can tell"
-    elif gains.mean() > 0:
-        finding = "so the network does better"
-    else:
-        finding = "so it does better than the network"
-    return f"  Straight line   typical error {_figure(rmse(line, y))}, {finding}"
-
-
-def _variance_of_mean(values: Array, clusters: Rows) -> float:
-    """Robust to likeness within clusters. One cluster is worth one row."""
-    codes = pd.factorize(clusters)[0]
-    totals = np.bincount(codes, values - values.mean())
-    if len(totals) == 1:
-        return float(values.var())
-    return float(
-        np.sum(np.square(totals / len(values))) / (1 - 1 / len(totals)) * (1 - 1 / len(values))
-    )
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= value < 1e12 else f"{value:.3g}"
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"

@@ -1,0 +1,73 @@
+"""Predicts the held-out rows, to calibrate a model and to see how it does."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from mcd.datasets.splits import Rows
+from mcd.errorbars.calibration import Calibration, Errors, rows_needed
+from mcd.errorbars.forecast import CHUNK_ROWS, Forecast, predict_rows
+from mcd.errorbars.partition import MOST_HELD
+from mcd.errorbars.training import HeldOut, Task, Trained
+from mcd.predictive import Array
+from mcd.progress import progress_bar
+
+
+@dataclass(frozen=True, eq=False)
+class _Tested:
+    rows: Rows
+    forecasts: list[Forecast]  # of the rows, a chunk at a time
+    errors: Errors
+
+
+def calibrate_and_check(
+    task: Task, trained: Trained, log_target: bool
+) -> tuple[Calibration, pd.DataFrame]:
+    """The model's calibration, and the checking rows' answers, to which they gave nothing.
+
+    The frame is indexed by line. Beside the answers it has `target`, `cdf`, `cluster`, and
+    `fold`, the index of the row's `HeldOut`.
+    """
+    examples = task.examples
+    floor = 0.0 if examples.y.min() >= 0 and not log_target else -np.inf
+    most = max(MOST_HELD // len(trained.calibrators), rows_needed(task.level))
+    tested = [
+        _test(task, part, part.fold.test[:most], floor)
+        for part in progress_bar(True, "Calibrating", trained.held_out)
+    ]
+
+    def learn(indices: Iterable[int]) -> Calibration:
+        return Calibration.learn(Errors.join([tested[index].errors for index in indices]), floor)
+
+    checks = []
+    for index, (part, test) in enumerate(zip(trained.held_out, tested, strict=True)):
+        if not part.calibrators:
+            continue
+        calibration, rows = learn(part.calibrators), test.rows
+        answers = pd.concat(
+            calibration.calibrate(f, task.level, log_target) for f in test.forecasts
+        )
+        checks.append(
+            answers.set_axis(examples.inputs.index[rows]).assign(
+                target=examples.y[rows],
+                cdf=calibration.cdf(test.errors.scores),
+                cluster=test.errors.clusters,
+                fold=index,
+            )
+        )
+    final, ratio = learn(trained.calibrators), trained.error_ratio
+    return replace(final, scores=ratio * final.scores, scale=ratio * final.scale), pd.concat(checks)
+
+
+def _test(task: Task, part: HeldOut, rows: Rows, floor: float) -> _Tested:
+    predictions = predict_rows(part.predictor, part.encodings, task.examples.inputs.iloc[rows])
+    forecasts = list(map(Forecast.of, predictions))
+
+    def in_chunks(values: Array | Rows) -> list[Array]:
+        return np.split(np.asarray(values, float), range(CHUNK_ROWS, len(values), CHUNK_ROWS))
+
+    chunks = forecasts, in_chunks(task.y[rows]), in_chunks(task.ranking.clusters(rows))
+    errors = [Errors.of(*chunk, floor) for chunk in zip(*chunks, strict=True)]
+    return _Tested(rows, forecasts, Errors.join(errors))

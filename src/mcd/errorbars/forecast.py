@@ -1,0 +1,89 @@
+"""A model's uncalibrated answer for some rows, reduced to what calibration needs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_ndtr, ndtr, ndtri
+
+from mcd.contract import Predictor
+from mcd.predictive import Array, Mixture
+from mcd.tables.encoder import ColumnEncoding, encode
+
+CHUNK_ROWS = 1000
+LARGEST_LOG = 100  # Far outside the data, a log target's standard deviation could overflow.
+# Beyond this normal score, a mixture's tail is that of whichever faint component is widest.
+EDGE = 2.5
+
+
+def predict_rows(
+    network: Predictor, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame
+) -> Iterator[Mixture]:
+    """A few rows at a time, so that memory does not grow with rows times passes."""
+    for start in range(0, len(inputs), CHUNK_ROWS):
+        yield network.predict(encode(encodings, inputs.iloc[start : start + CHUNK_ROWS]))
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Its quantiles are named by normal scores: 0 is the median, and 1.645 the 95th percentile.
+
+    For one Gaussian, a target's score is its error in standard deviations.
+
+    Example:
+        >>> forecast = Forecast.of(Mixture([10.0], 2.0))
+        >>> forecast.value_at(-4.0).round(6), forecast.score(np.array([13.0])).round(6)
+        (array([2.]), array([1.5]))
+    """
+
+    mixture: Mixture
+    model_share: Array  # [rows]: the epistemic share of the variance
+
+    @classmethod
+    def of(cls, prediction: Mixture) -> Self:
+        return cls(prediction.coarse, np.minimum(prediction.pass_variance / prediction.variance, 1))
+
+    def value_at(self, score: float) -> Array:
+        """[rows] quantiles. Beyond `EDGE` they go on in a straight line from the median."""
+        value = self.mixture.quantile(float(ndtr(np.clip(score, -EDGE, EDGE))))
+        if abs(score) <= EDGE:
+            return value
+        median = self.mixture.quantile(0.5)
+        return median + (value - median) * abs(score) / EDGE
+
+    def score(self, y: Array) -> Array:
+        """[rows] -> [rows]: the inverse of `value_at`, which is finite for any target."""
+        scores: Array = ndtri(np.clip(self.mixture.cdf(y), 0, 1))
+        for edge in (-EDGE, EDGE):
+            if (is_beyond := scores / edge > 1).any():
+                median = self.value_at(0)
+                reach = np.maximum(np.abs(self.value_at(edge) - median), 1e-9 * self.mixture.std)
+                scores = np.where(is_beyond, EDGE * (y - median) / reach, scores)
+        return scores
+
+    def exp_moments(self, scale: float) -> tuple[Array, Array]:
+        """The mean and standard deviation of exp(y), once y's spread is multiplied by `scale`.
+
+        A faint, wide component would swamp both, so y is capped at twice the way from its median
+        to its 95th percentile. For a Gaussian that is 3.3 standard deviations.
+        """
+        mixture = self.mixture
+        cap = scale * (2 * self.value_at(1.645) - self.value_at(0) - mixture.mean)[:, None]
+        means, stds = scale * (mixture.means - mixture.mean[:, None]), scale * mixture.stds
+        gaps = (cap - means) / stds
+
+        def moment(power: int) -> Array:
+            below = power * means + np.square(power * stds) / 2 + log_ndtr(gaps - power * stds)
+            logs = np.logaddexp(below, power * cap + log_ndtr(-gaps))
+            return mixture.average(bounded_exp(np.minimum(logs, power * cap)))
+
+        first, unit = moment(1), bounded_exp(mixture.mean)
+        # The difference is all rounding when the spread is tiny.
+        least = first * np.minimum(scale * mixture.std, 1e-6)
+        return unit * first, unit * np.sqrt(np.maximum(moment(2) - first**2, least**2))
+
+
+def bounded_exp(logarithm: Array) -> Array:
+    return np.exp(np.clip(logarithm, -2 * LARGEST_LOG, 2 * LARGEST_LOG))

@@ -1,0 +1,75 @@
+"""The default of `mcd fit`, on a small pool. benchmarks/verdict.py checks it over many seeds."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mcd.errorbars.fit import fit_model
+from mcd.errorbars.predict import predict_table
+from mcd.errorbars.training import Task, train
+
+
+def test_intervals_follow_skewed_noise_of_changing_size(plan, table_of, small_pool):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 1, 3000)
+    noise = 0.1 + 0.9 * x
+    frame = pd.DataFrame({"x": x, "load": x + noise * rng.exponential(size=3000)})
+    fit = fit_model(plan(frame[:1000]), small_pool(500))
+    assert "All 1,000 rows trained" in fit.report
+    assert sorted(fit.checks.index) == list(range(2, 1002))
+
+    fresh = predict_table(fit.model, table_of(frame[1000:]), 0.9)
+    assert fit.verdict.rmse == pytest.approx(fresh.verdict.rmse, rel=0.12)
+    assert 0.02 < fresh.verdict.below < 0.08  # a symmetric interval would have none below
+    assert 0.02 < 1 - fresh.verdict.coverage - fresh.verdict.below < 0.08
+    answers, noise = fresh.answers, noise[1000:]
+    assert (answers["median"] < answers["mean"]).mean() > 0.95
+    width = answers["upper"] - answers["lower"]
+    assert width[noise > 0.8].mean() == pytest.approx(0.9 * np.log(19), rel=0.2)
+    assert width[noise < 0.4].mean() < width[noise > 0.8].mean() / 2
+
+
+def test_a_target_that_is_mostly_zero(plan, small_pool):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=600)
+    load = np.where(rng.random(600) < 0.2, rng.lognormal(5 + x / 4, 0.5), 0)
+    fit = fit_model(plan(pd.DataFrame({"x": x, "load": load})), small_pool())
+    checks = fit.checks
+    assert (checks["lower"] == 0).all()
+    assert (checks["target"] <= checks["upper"])[checks["target"] > 0].mean() > 0.7
+    assert (checks["model_std"] < checks["noise_std"] / 2).all()  # two modes are noise
+    assert fit.outliers.empty
+    assert "wide side" not in fit.report
+
+
+def test_mistyped_targets_are_named_and_leave_the_verdict_readable(plan, piles, small_pool, caplog):
+    frame = piles[["depth", "soil", "load"]].copy()
+    frame.loc[[10, 200], "load"] = 51234.5, -48000
+    fit = fit_model(plan(frame), small_pool())
+    assert list(fit.outliers.index) == [12, 202]
+    assert "line 12: 51234.5, where about" in caplog.text
+    assert "Without the 2 unlikely targets" in fit.report
+
+
+def test_with_time_only_forecasts_judge_and_yet_the_latest_rows_train(plan, small_pool):
+    """The target doubles for the last 15% of the days, which no forecast can foresee."""
+    rng = np.random.default_rng(0)
+    days = pd.date_range("2024-01-01", periods=201)
+    frame = pd.DataFrame({"day": days, "load": rng.normal(np.where(np.arange(201) < 170, 10, 20))})
+    job = plan(frame[:200].sample(frac=1, random_state=0), time="day")
+    fit = fit_model(job, small_pool())
+    assert fit.verdict.rows == 60
+    assert fit.verdict.coverage < 0.7
+    latest = job.examples.inputs.nlargest(1, "day")
+    assert fit.model.answers(latest, 0.9)["mean"][0] > 15
+
+
+def test_the_pool_is_given_folds_of_whole_groups(plan, piles, small_pool):
+    job = plan(piles.assign(rig=np.arange(300) % 4), group="rig")
+    trained = train(
+        Task(job.examples, job.examples.y, job.ranking, 0.9, 0), small_pool(steps=5, folds=5)
+    )
+    assert sorted(len(set(part.fold.test % 4)) for part in trained.held_out) == [1] * 4
+    for index, part in enumerate(trained.held_out):
+        assert not set(part.fold.train % 4) & set(part.fold.test % 4)
+        assert index not in part.calibrators
