@@ -1,40 +1,51 @@
-"""Compares `mcd fit` with NGBoost and conformalised gradient boosting on eight public tables.
+"""Compares `mcd fit` with CatBoost, NGBoost and conformalised boosting on 21 public tables.
 
-    pip install --no-deps ngboost
+    pip install '.[peers]'
     python benchmarks/own_tables.py FOLDER > results/own-tables.md
 
-All three get the same encoded inputs and the same rows to train, calibrate and check on.
-Tables that FOLDER lacks are downloaded from the addresses in own_tables.csv. NGBoost's one further
-dependency, lifelines, is not needed here and would downgrade pandas.
+Every method gets the same rows to learn from as it likes, and is scored on the same other rows.
+Tables that FOLDER lacks are downloaded from the addresses in own_tables.csv. The suite's tables
+are fetched as `mcd run` fetches them.
 """
 
 import argparse
 import logging
 import math
-from collections.abc import Iterator, Sequence
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pooch
-from ngboost import NGBRegressor
+from scipy.stats import gmean
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.tree import DecisionTreeRegressor
+from timing import machine
 from tqdm import tqdm
 
-from mcd.errorbars.fit import choose_method, fit_model, plan_fit
+from mcd.contract import takes_frames
+from mcd.datasets.load import parse_dataset
+from mcd.datasets.splits import Rows, fitting_count
+from mcd.errorbars.fit import FitPlan, choose_method, fit_model, plan_fit
+from mcd.methods.build import build_method
 from mcd.metrics import rmse
+from mcd.planning.compose import composer_for, read_yaml
+from mcd.planning.protocols import load_protocol
 from mcd.predictive import Array
 from mcd.tables.encoder import Encoder
-from mcd.tables.examples import make_examples
+from mcd.tables.examples import Examples, make_examples
 from mcd.tables.options import ColumnOptions, ReadOptions
 from mcd.tables.table import read_table
 
-Rows = tuple[Array, Array]  # inputs and targets
 Answer = tuple[Array, Array, Array]  # means, and lower and upper bounds
 
+SUITE = read_yaml(Path(__file__).parents[1] / "experiments" / "suite.yaml")["sweep"]["dataset"]
+MOST_TEST_ROWS = 2000
 LEVEL = 0.9
 # The only options given are those that the warnings of `mcd fit` ask for.
 AIR = {"file": "AirQualityUCI.csv", "target": "CO(GT)", "missing": ["-200"]}
@@ -58,115 +69,161 @@ def fetch_tables(folder: Path) -> None:
         pooch.retrieve(url, sha256, url.rpartition("/")[2], folder)
 
 
-def ngboost(train: Rows, calibration: Rows, x: Array, seed: int) -> Answer:
-    """Its default Gaussian and trees. The calibration rows choose the number of trees."""
-    tree = DecisionTreeRegressor(max_depth=3, random_state=seed)
-    model = NGBRegressor(Base=tree, n_estimators=2000, verbose=False, random_state=seed)
-    model.fit(*train, *calibration, early_stopping_rounds=50)
-    normal = model.pred_dist(x, max_iter=model.best_val_loss_itr + 1).dist
-    return normal.mean(), *normal.interval(LEVEL)
+class Source(NamedTuple):
+    path: Path
+    reading: ReadOptions
+    columns: ColumnOptions
+    time: str | None = None
 
 
-def conformal_boosting(train: Rows, calibration: Rows, x: Array, seed: int) -> Answer:
+def source_of(name: str, folder: Path) -> Source:
+    if name in SUITE:
+        settings: Any = parse_dataset(composer_for().values({"dataset": name})["dataset"])
+        return Source(settings.fetch(), settings, settings)
+    case = CASES[name]
+    reading = ReadOptions(missing=tuple(case.get("missing", ())))
+    columns = ColumnOptions(target=case["target"], drop=tuple(case.get("drop", ())))
+    return Source(folder / case["file"], reading, columns, case.get("time"))
+
+
+def mcd(plan: FitPlan, unseen: pd.DataFrame) -> Answer:
+    answers = fit_model(plan, choose_method("errorbars-pool")).model.answers(unseen, LEVEL)
+    return tuple(answers[["mean", "lower", "upper"]].to_numpy().T)
+
+
+def encoded(known: Examples, unseen: pd.DataFrame) -> tuple[Array, Array]:
+    encoder = Encoder(known.columns)
+    return encoder.fit_transform(known.inputs), encoder.transform(unseen)
+
+
+def peer(protocol: str, overrides: dict[str, str], plan: FitPlan, unseen: pd.DataFrame) -> Answer:
+    method, known = build_method(load_protocol(protocol, overrides)), plan.examples
+    x, new = (known.inputs, unseen) if takes_frames(method) else encoded(known, unseen)
+    method.fit(x, known.y, plan.seed)
+    prediction = method.predict(new)
+    return prediction.mean, *prediction.interval(LEVEL)
+
+
+def conformal_boosting(plan: FitPlan, unseen: pd.DataFrame) -> Answer:
     """Conformalised quantile regression (Romano, Patterson and Candès, 2019)."""
-
-    def boosted(**loss: str | float) -> HistGradientBoostingRegressor:
-        return HistGradientBoostingRegressor(random_state=seed, **loss).fit(*train)
-
-    low, high = (boosted(loss="quantile", quantile=(1 + side * LEVEL) / 2) for side in (-1, 1))
-    held, y = calibration
-    misses = np.sort(np.maximum(low.predict(held) - y, y - high.predict(held)))
-    margin = misses[math.ceil((len(y) + 1) * LEVEL) - 1]
-    return boosted().predict(x), low.predict(x) - margin, high.predict(x) + margin
-
-
-def compare(
-    folder: Path,
-    seed: int,
-    file: str,
-    target: str,
-    missing: Sequence[str] = (),
-    drop: Sequence[str] = (),
-    time: str | None = None,
-) -> Iterator[dict[str, Any]]:
-    """Each method's error, coverage and width on the checking rows."""
-    table = read_table(folder / file, ReadOptions(missing=tuple(missing)))
-    examples = make_examples(table, ColumnOptions(target=target, drop=tuple(drop)))
-    job = plan_fit(table, examples, level=LEVEL, time=time, seed=seed)
-    rows = job.partition
-    x = (
-        Encoder(examples.columns)
-        .fit(examples.inputs.iloc[rows.training])
-        .transform(examples.inputs)
+    (x, new), y = encoded(plan.examples, unseen), plan.examples.y
+    cut = fitting_count(len(y))
+    boosted = partial(HistGradientBoostingRegressor, random_state=plan.seed)
+    low, high = (
+        boosted(loss="quantile", quantile=(1 + side * LEVEL) / 2).fit(x[:cut], y[:cut])
+        for side in (-1, 1)
     )
-    train, calibration = ((x[part], examples.y[part]) for part in (rows.training, rows.calibration))
-    answers = {
-        "mcd": fit_model(job, choose_method("errorbars"))
-        .checks[["mean", "lower", "upper"]]
-        .to_numpy()
-        .T,
-        "NGBoost": ngboost(train, calibration, x[rows.checking], seed),
-        "conformal boosting": conformal_boosting(train, calibration, x[rows.checking], seed),
-    }
-    y = examples.y[rows.checking]
-    for method, (mean, lower, upper) in answers.items():
-        outside = np.maximum(lower - y, 0) + np.maximum(y - upper, 0)
+    misses = np.sort(np.maximum(low.predict(x[cut:]) - y[cut:], y[cut:] - high.predict(x[cut:])))
+    margin = misses[math.ceil((len(misses) + 1) * LEVEL) - 1]
+    return boosted().fit(x, y).predict(new), low.predict(new) - margin, high.predict(new) + margin
+
+
+METHODS: dict[str, Callable[[FitPlan, pd.DataFrame], Answer]] = {
+    "mcd": mcd,
+    "CatBoost": partial(peer, "catboost", {}),
+    "CatBoost, uncertainty": partial(peer, "catboost", {"method.loss": "RMSEWithUncertainty"}),
+    "NGBoost": partial(peer, "ngboost", {}),
+    "conformal boosting": conformal_boosting,
+}
+
+
+def rows_of(examples: Examples, rows: Rows) -> Examples:
+    return replace(examples, y=examples.y[rows], inputs=examples.inputs.iloc[rows])
+
+
+def compare(source: Source, seed: int, most_rows: int) -> Iterator[dict[str, Any]]:
+    """Each method's scores on a fifth of the rows: the latest, or random ones and their copies."""
+    table = read_table(source.path, source.reading)
+    examples = make_examples(table, source.columns)
+    plan_of = partial(plan_fit, table, level=LEVEL, time=source.time, seed=seed)
+    ranking = plan_of(examples).ranking
+    (cut,) = ranking.cuts_from_the_end(1, min(len(examples.y) // 5, MOST_TEST_ROWS))
+    known, test = np.split(ranking.order, [cut])
+    plan, unseen = plan_of(rows_of(examples, known[-most_rows:])), rows_of(examples, test)
+    for name, method in METHODS.items():
+        started = time.process_time()
+        mean, lower, upper = method(plan, unseen.inputs)
+        outside = np.maximum(lower - unseen.y, 0) + np.maximum(unseen.y - upper, 0)
         yield {
-            "method": method,
-            "RMSE": rmse(mean, y),
+            "method": name,
+            "RMSE": rmse(mean, unseen.y),
             "coverage": np.mean(outside == 0),
             "width": np.mean(upper - lower),
             "interval score": np.mean(upper - lower + 2 / (1 - LEVEL) * outside),
+            "CPU seconds": time.process_time() - started,
         }
 
 
-def markdown(scores: pd.DataFrame, seeds: int) -> str:
-    measures = ["RMSE", "coverage", "width", "interval score"]
-    lines = [
-        "# Error bars on eight public tables\n",
-        f"Written by `python benchmarks/own_tables.py FOLDER --seeds {seeds}`, with ngboost "
-        f"{version('ngboost')} and scikit-learn {version('scikit-learn')}.",
-        f"Each figure is the mean ± its standard error over {seeds} seeds, on the checking rows, "
-        f"for {LEVEL:.0%} intervals.",
-        "The interval score is the width plus 20 times any miss.",
-        "The lowest RMSE and score are bold, however small the lead.",
-        "A seed draws the held-out rows and the training; for the latest rows, only the training.",
-        "[The manual](../docs/own-table.md#beside-boosting) describes the methods and tables.\n",
-        f"| table | method | {' | '.join(measures)} |",
-        "| --- | --- |" + " ---: |" * len(measures),
+def summary_row(title: str, scores: pd.DataFrame) -> str:
+    """`scores` is indexed by table and method."""
+    ours, peers = scores.xs("mcd", level="method"), scores.drop("mcd", level="method")
+    ratios = (ours / peers.groupby("table").min())[["RMSE", "interval score"]]
+    cells = [
+        f"{gmean(ratio):.3f} | {(ratio < 1).sum()} of {len(ratio)}" for _, ratio in ratios.items()
     ]
-    for name, table in scores.groupby("table", sort=False):
-        by_method = table.groupby("method", sort=False)[measures]
-        means, errors = by_method.mean(), by_method.sem()
-        for method in means.index:
-            cells = []
-            for measure in measures:
-                mean, error = means.loc[method, measure], errors.loc[method, measure]
-                digits = max(0, 2 - math.floor(math.log10(means[measure].min())))
-                cell = f"{mean:.{digits}f} ± {error:.{digits}f}"
-                if measure == "coverage":
-                    cell = f"{100 * mean:.0f} ± {100 * error:.0f}%"
-                elif measure != "width" and mean == means[measure].min():
-                    cell = f"**{cell}**"
-                cells.append(cell)
-            lines.append(f"| {name if method == 'mcd' else ''} | {method} | {' | '.join(cells)} |")
-    return "\n".join(lines)
+    return f"| {title} | {' | '.join(cells)} | {ours['coverage'].mean():.1%} |"
+
+
+def table_rows(name: str, scores: pd.DataFrame) -> Iterator[str]:
+    for method, row in scores.iterrows():
+        cells = []
+        for measure, value in row.items():
+            best = scores[measure].min()
+            cell = f"{value:.{max(0, 2 - math.floor(math.log10(best)))}f}"
+            if measure in ("RMSE", "interval score") and value == best:
+                cell = f"**{cell}**"
+            cells.append(
+                {"coverage": f"{value:.0%}", "CPU seconds": f"{value:.0f}"}.get(measure, cell)
+            )
+        yield f"| {name if method == 'mcd' else ''} | {method} | {' | '.join(cells)} |"
+
+
+def markdown(runs: pd.DataFrame, seeds: int, most_rows: int) -> str:
+    scores = runs.groupby(["table", "method"], sort=False).mean()
+    names = scores.index.unique("table")
+    parts = {"the suite": names[names.isin(SUITE)], "UCI files": names[~names.isin(SUITE)]}
+    packages = ", ".join(f"{one} {version(one)}" for one in ("catboost", "ngboost", "scikit-learn"))
+    lines = [
+        "# Error bars on public tables\n",
+        f"Written by `python benchmarks/own_tables.py FOLDER {' '.join(sys.argv[2:])}`, with "
+        f"{packages}, on {machine()}.",
+        f"Each method learns from at most {most_rows:,} rows, and is scored on at most "
+        f"{MOST_TEST_ROWS:,} others, for {LEVEL:.0%} intervals.",
+        f"Each figure is a mean over {seeds} seeds."
+        if seeds > 1
+        else "There is one seed, so a small gap on one table is noise.",
+        "The interval score is the width plus 20 times any miss. CPU time includes predicting.",
+        "[The manual](../docs/own-table.md#beside-boosting) describes the methods and tables.\n",
+        "## Over each table's best peer\n",
+        "Geometric means of mcd's score ÷ the best peer's, which is picked for each measure.\n",
+        "| tables | RMSE | mcd lowest | interval score | mcd lowest | mcd's coverage |",
+        "| --- |" + " ---: |" * 5,
+        *(summary_row(title, scores.loc[part]) for title, part in parts.items() if len(part)),
+        "\n## Each table\n",
+        "The lowest RMSE and score are bold, however small the lead.\n",
+        f"| table | method | {' | '.join(scores.columns)} |",
+        "| --- | --- |" + " ---: |" * scores.shape[1],
+    ]
+    return "\n".join(lines + [row for name in names for row in table_rows(name, scores.loc[name])])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="for the eight files")
-    parser.add_argument("--seeds", type=int, default=3, help="at least 2 (default: 3)")
+    add, names = parser.add_argument, [*SUITE, *CASES]
+    add("folder", type=Path, help="for the eight UCI files")
+    add("--seeds", type=int, default=3, help="(default: 3)")
+    add("--most-rows", type=int, default=5000, help="to learn from (default: 5000)")
+    add("--tables", nargs="+", choices=names, default=names, metavar="NAME", help="(default: all)")
     options = parser.parse_args()
     logging.getLogger("mcd").setLevel(logging.ERROR)
     fetch_tables(options.folder)
-    runs = [(name, seed) for name in CASES for seed in range(options.seeds)]
+    runs = [(name, seed) for name in options.tables for seed in range(options.seeds)]
     scores = [
         {"table": name} | row
         for name, seed in tqdm(runs)
-        for row in compare(options.folder, seed, **CASES[name])
+        for row in compare(source_of(name, options.folder), seed, options.most_rows)
     ]
-    print(markdown(pd.DataFrame(scores), options.seeds))
+    print(markdown(pd.DataFrame(scores), options.seeds, options.most_rows))
 
 
 if __name__ == "__main__":
