@@ -4,6 +4,7 @@ import errno
 import os
 import sys
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import torch
 
 from mcd.benchmark.tasks import split_seed
 from mcd.engines import lockstep, stacked_engine
+from mcd.engines.kernel_stack import KernelStack
 from mcd.engines.stack import Stack
 from mcd.methods.dropout import MCDropout
 
@@ -24,12 +26,13 @@ def stacks(monkeypatch):
     """The number of distinct networks in each stack."""
     counts = []
 
-    def count(jobs, device):
+    def count(kind, jobs, device):
         assert threading.current_thread() is threading.main_thread()
         counts.append(len(set(jobs)))
-        return Stack(jobs, device)
+        return kind(jobs, device)
 
-    monkeypatch.setattr(stacked_engine, "Stack", count)
+    for kind in (Stack, KernelStack):
+        monkeypatch.setattr(stacked_engine, kind.__name__, partial(count, kind))
     if not HAS_CUDA:
         engine = stacked_engine.StackedEngine("cpu")
         monkeypatch.setattr(stacked_engine, "StackedEngine", lambda _: engine)
@@ -109,7 +112,8 @@ def test_a_stack_that_fails_names_its_splits_and_the_sweep_goes_on(
             raise torch.cuda.OutOfMemoryError("CUDA out of memory.")
         return Stack(jobs, device)
 
-    monkeypatch.setattr(stacked_engine, "Stack", build)
+    for name in ("Stack", "KernelStack"):
+        monkeypatch.setattr(stacked_engine, name, build)
     result = mcd(*QUICK, "splits=[0,1]", "-m", "model.activation=relu,tanh")
     assert result.status == 1
     assert result.err.count("failed: OutOfMemoryError: CUDA out of memory.") == 2

@@ -11,9 +11,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from mcd.engines import graphs, stack, stacked_engine
+from mcd.engines.feed import Feed, Job
 from mcd.engines.interface import Training
 from mcd.engines.lockstep import together
-from mcd.engines.stack import Job, Stack
+from mcd.engines.stack import Stack
 from mcd.engines.stacked_engine import StackedEngine
 from mcd.engines.torch_engine import descend, mean_loss
 from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
@@ -55,7 +56,7 @@ def train(jobs, device="cpu"):
 
 
 def assert_trains_as_descend(jobs):
-    source = Stack(jobs, "cpu")
+    source = Feed(jobs, "cpu")
     for index, (one, ours) in enumerate(zip(jobs, Stack(jobs, "cpu").train(), strict=True)):
         batches = [
             (
@@ -92,7 +93,7 @@ def test_warmup_decoupled_decay_the_lasso_and_checkpoints():
 
 def test_each_epoch_is_a_fresh_and_even_shuffle():
     training = Training(2000, 3, 0.01, "constant", 0)
-    batches = list(Stack([job(1, rows=4, training=training)], "cpu").batches())
+    batches = list(Feed([job(1, rows=4, training=training)], "cpu").batches())
     assert [rows.shape[1] for rows in batches] == [3, 1] * 2000
     orders, counts = np.unique(torch.cat(batches, 1).view(2000, 4), axis=0, return_counts=True)
     assert (np.sort(orders) == range(4)).all()
@@ -102,7 +103,7 @@ def test_each_epoch_is_a_fresh_and_even_shuffle():
 
 def test_masks_drop_at_each_networks_rates_and_independently():
     jobs = [job(1), replace(job(2), start=replace(job(2).start, rates=(0, 0.5)))]
-    source = Stack(jobs, "cpu")
+    source = Feed(jobs, "cpu")
     masks = np.array([torch.cat(source.masks(step, 16), dim=2) for step in range(2000)])
     for index, one in enumerate(jobs):
         for layer, rate in zip(np.split(masks[:, index], [5], 2), one.start.rates, strict=True):

@@ -12,6 +12,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from mcd.benchmark.plan import Plan
 from mcd.benchmark.records import DamagedRecord, read_record
+from mcd.benchmark.stacks import is_stacked
 from mcd.benchmark.tasks import Report, Task, describe
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.load import load_dataset
@@ -43,8 +44,9 @@ def run_plans(plans: Sequence[Plan], execute: Executor) -> Progress:
     _announce(tasks, pending)
     for folder in {task.path.parent for task in pending}:
         _check_writable(folder)
-    if any(task.run.config.get("engine") == "fused" for task in pending):
-        warm_up()
+    is_fused = any(task.run.config.get("engine") == "fused" for task in pending)
+    if is_fused or any(map(is_stacked, pending)):
+        warm_up(trains=is_fused)
     todo = {task: datasets[task] for task in pending}
     failed = _execute_with_progress(execute, todo, len(tasks)) if todo else {}
     finished = [task for task in tasks if task.path.exists()]

@@ -1,7 +1,7 @@
-"""Runs each GPU run's splits side by side in this process, so that their networks share stacks."""
+"""Which splits run side by side in one process? A GPU run's do, so that they share stacks."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
 from itertools import groupby
 
@@ -17,15 +17,18 @@ def is_stacked(task: Task) -> bool:
     return task.run.config.get("device") == "cuda"
 
 
-def in_stacks(tasks: Mapping[Task, Dataset], report: Report) -> None:
-    def perform_and_report(task: Task) -> None:
-        report(task, perform(task, tasks[task]))
+def in_teams(tasks: Iterable[Task]) -> list[list[Task]]:
+    """All the splits of a GPU run make one team, and any other split is a team of one."""
+    teams = groupby(tasks, key=lambda task: task.path.parent if is_stacked(task) else task.path)
+    return [list(team) for _, team in teams]
 
-    for _, run in groupby(tasks, key=lambda task: task.path.parent):
-        splits = list(run)
-        method, x = splits[0].plan.build(), tasks[splits[0]].x
-        assert isinstance(method, MCDropout)
-        nbytes = x.nbytes + weight_bytes(method.settings.model, x.shape[1])
-        # `perform` sets these too, but splits do not end in the reverse of the order they began.
-        with one_thread(), redirect_stdout(sys.stderr):
-            together(perform_and_report, splits, nbytes)
+
+def perform_team(team: Sequence[Task], dataset: Dataset, report: Report) -> None:
+    if len(team) == 1:
+        return report(team[0], perform(team[0], dataset))
+    method = team[0].plan.build()
+    assert isinstance(method, MCDropout)
+    nbytes = dataset.x.nbytes + weight_bytes(method.settings.model, dataset.x.shape[1])
+    # `perform` sets these too, but splits do not end in the reverse of the order they began.
+    with one_thread(), redirect_stdout(sys.stderr):
+        together(lambda task: report(task, perform(task, dataset)), team, nbytes)

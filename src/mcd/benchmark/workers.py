@@ -15,28 +15,31 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from types import ModuleType
 
-from mcd.benchmark.tasks import Report, Task, one_thread, perform
+from mcd.benchmark.stacks import in_teams, perform_team
+from mcd.benchmark.tasks import Report, Task, one_thread
 from mcd.datasets.dataset import Dataset
 from mcd.plugins import targets
 
 
 def in_workers(tasks: Mapping[Task, Dataset], report: Report, jobs: int) -> None:
-    """One job or task runs in this process: a debugger can reach it, and no table is copied."""
+    """One job or team runs in this process: a debugger can reach it, and no table is copied."""
     # No other process can import a class of a notebook or of the main script.
     is_local = any(name.startswith("__main__.") for t in tasks for name in targets(t.run.config))
-    if min(jobs, len(tasks)) == 1 or is_local:
-        for task, dataset in tasks.items():
-            report(task, perform(task, dataset))
+    waiting = deque((team, tasks[team[0]]) for team in in_teams(tasks))
+    if min(jobs, len(waiting)) == 1 or is_local:
+        for team, dataset in waiting:
+            perform_team(team, dataset, report)
         return
-    waiting = deque(tasks.items())
-    workers = [_Worker() for _ in range(min(jobs, len(tasks)))]
+    workers = [_Worker() for _ in range(min(jobs, len(waiting)))]
     try:
         for worker in workers:
             worker.give(*waiting.popleft())
         while workers:
             ready = wait([worker.pipe for worker in workers])
             worker = next(worker for worker in workers if worker.pipe in ready)
-            report(worker.task, worker.collect())
+            report(*worker.collect())
+            if worker.unfinished:
+                continue
             if waiting:
                 worker.give(*waiting.popleft())
             else:
@@ -59,29 +62,31 @@ def exit_with_parent(parent: int) -> None:
 
 
 class _Worker:
-    task: Task
+    unfinished: dict[int, Task]  # by split
     _dataset: Dataset | None  # the one that the process holds
 
     def __init__(self) -> None:
         self._start()
 
-    def give(self, task: Task, dataset: Dataset) -> None:
+    def give(self, team: list[Task], dataset: Dataset) -> None:
         if not self._process.is_alive():
             self._start()
         # A table is sent once, and the worker keeps it for the following splits.
         with suppress(ConnectionError):  # collect() will report the death
-            self.pipe.send((task, None if dataset is self._dataset else dataset))
-        self.task, self._dataset = task, dataset
+            self.pipe.send((team, None if dataset is self._dataset else dataset))
+        self.unfinished, self._dataset = {task.split: task for task in team}, dataset
 
-    def collect(self) -> str | None:
+    def collect(self) -> tuple[Task, str | None]:
+        """The next task to end, with the reason if it failed."""
         try:
-            answer: str | OSError | None = self.pipe.recv()
+            answer: tuple[int, str | None] | OSError = self.pipe.recv()
         except (EOFError, ConnectionError):
             self._process.join()
-            return f"its worker died with status {self._process.exitcode}, perhaps out of memory."
+            death = f"its worker died with status {self._process.exitcode}, perhaps out of memory."
+            answer = next(iter(self.unfinished)), death
         if isinstance(answer, OSError):
             raise answer
-        return answer
+        return self.unfinished.pop(answer[0]), answer[1]
 
     def stop(self) -> None:
         self._process.kill()
@@ -125,10 +130,10 @@ def _serve(pipe: Connection, parent: int) -> None:
     exit_with_parent(parent)
     with suppress(EOFError, ConnectionError):
         while True:
-            task, sent = pipe.recv()
+            team, sent = pipe.recv()
             if sent is not None:
                 dataset = sent
             try:
-                pipe.send(perform(task, dataset))
+                perform_team(team, dataset, lambda task, failure: pipe.send((task.split, failure)))
             except OSError as error:
                 pipe.send(error)

@@ -66,6 +66,10 @@ def weight_bytes(model: ModelSettings, inputs: int) -> int:
     return 2 * 4 * model.members * model.width * (inputs + (model.depth - 1) * model.width)
 
 
-def warm_up() -> None:
+def warm_up(trains: bool = True) -> None:
     """Compiles the fused engine now, so that workers find it cached rather than each compile it."""
-    import_module("mcd.engines.fused.engine").FusedEngine()
+    from mcd.engines.fused.engine import compile_sampling, compile_training
+
+    if trains:
+        compile_training()
+    compile_sampling()

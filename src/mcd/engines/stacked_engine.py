@@ -9,9 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from mcd.engines import FUSED_ACTIVATIONS, load_engine
+from mcd.engines.feed import Job
 from mcd.engines.interface import Training
+from mcd.engines.kernel_stack import KernelStack, input_tile, suits_the_kernel
 from mcd.engines.lockstep import Answer, gathered, on_first_thread
-from mcd.engines.stack import Job, Stack
+from mcd.engines.stack import Stack
 from mcd.engines.torch_engine import TorchEngine
 from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
 from mcd.parts.networks import Perceptron
@@ -19,6 +22,7 @@ from mcd.predictive import Floats
 
 _MOST_NETWORKS = 64
 _MOST_VALUES = 2**22  # a stack's parameters, batch of activations and row numbers
+_MOST_TABLE_VALUES = 2**28  # for the kernel
 _ALONE = threading.Lock()  # a caller may have threads too, and a capture tolerates no other work
 
 
@@ -33,10 +37,16 @@ class StackedEngine:
             # A user's loss need not take a stack, nor keep to the rules of a CUDA graph.
             return _alone(lambda: TorchEngine(self.device).train(start, x, y, training, seed))
         shared = replace(training, weight_decay=0.0, noise_floor=0.0)
-        kind = _Kind(self.device, start.sizes, start.activation, len(y), shared)
-        return gathered(kind, Job(start, x, y, training, seed))
+        job, (inputs, *rest) = Job(start, x, y, training, seed), start.sizes
+        kind = _Kind
+        if suits_the_kernel(job, self.device):
+            kind, inputs = _KernelKind, input_tile(inputs)
+        return gathered(kind(self.device, (inputs, *rest), start.activation, len(y), shared), job)
 
     def sample(self, network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
+        if network.activation in FUSED_ACTIVATIONS:
+            # The passes are scored on the CPU, which draws them sooner than it could fetch them.
+            return load_engine("fused", network).sample(network, x, passes, seed)
         return _alone(lambda: TorchEngine(self.device).sample(network, x, passes, seed))
 
 
@@ -58,18 +68,28 @@ class _Kind:
     rows: int
     training: Training
 
-    @property
-    def height(self) -> int:
+    def __call__(self, jobs: list[Job]) -> list[list[Perceptron]]:
+        height = self._height(jobs)
+        with _ALONE:
+            stacks = (jobs[start : start + height] for start in range(0, len(jobs), height))
+            return [checkpoints for stack in stacks for checkpoints in self._train(stack)]
+
+    def _height(self, jobs: list[Job]) -> int:
         parameters = sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes))
         activations = min(self.training.batch_size, self.rows) * sum(self.sizes)
         return max(1, min(_MOST_NETWORKS, _MOST_VALUES // (parameters + activations + self.rows)))
 
-    def __call__(self, jobs: list[Job]) -> list[list[Perceptron]]:
-        networks = []
-        for start in range(0, len(jobs), self.height):
-            real = jobs[start : start + self.height]
-            # Shapes choose the kernels, and so the rounding, which must not depend on the company.
-            filler = real[:1] * (self.height - len(real))
-            with _ALONE:
-                networks += Stack(real + filler, self.device).train()[: len(real)]
-        return networks
+    def _train(self, jobs: list[Job]) -> list[list[Perceptron]]:
+        # Shapes choose cuBLAS's kernels, and so the rounding, which must not depend on the company.
+        filler = jobs[:1] * (self._height(jobs) - len(jobs))
+        return Stack(jobs + filler, self.device).train()[: len(jobs)]
+
+
+class _KernelKind(_Kind):
+    """Its first size is the networks' `input_tile`."""
+
+    def _height(self, jobs: list[Job]) -> int:
+        return max(1, _MOST_TABLE_VALUES // max(job.x.size for job in jobs))
+
+    def _train(self, jobs: list[Job]) -> list[list[Perceptron]]:
+        return KernelStack(jobs, self.device).train()

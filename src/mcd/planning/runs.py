@@ -10,10 +10,7 @@ from typing import Any
 from joblib import cpu_count  # which, unlike os's, heeds a container's or a job's limit
 
 from mcd.benchmark.runner import Progress, run_plans
-from mcd.benchmark.stacks import in_stacks, is_stacked
-from mcd.benchmark.tasks import Report, Task
 from mcd.benchmark.workers import in_workers
-from mcd.datasets.dataset import Dataset
 from mcd.engines import check_device
 from mcd.planning.compose import composer_for
 from mcd.planning.launch import check_installed, find_launcher, is_remote
@@ -33,9 +30,4 @@ def run_sweep(runs: Sequence[Mapping[str, Any]], folders: Sequence[Path] = ()) -
         if needs_gpu and not is_remote(composer, shared):
             check_device("cuda")
         launcher = find_launcher(composer, shared, needs_gpu)
-        return run_plans(plans, launcher or partial(_execute_here, jobs=jobs))
-
-
-def _execute_here(tasks: Mapping[Task, Dataset], report: Report, jobs: int) -> None:
-    in_workers({task: tasks[task] for task in tasks if not is_stacked(task)}, report, jobs)
-    in_stacks({task: tasks[task] for task in tasks if is_stacked(task)}, report)
+        return run_plans(plans, launcher or partial(in_workers, jobs=jobs))

@@ -32,15 +32,14 @@ _PRODUCTS_PER_CALL = 10**9
 
 
 class FusedEngine:
-    def __init__(self) -> None:
-        _compile()
-
     def train(
         self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
     ) -> list[Perceptron]:
+        compile_training()
         return [unpack(space, start) for space in run_training(start, x, y, training, seed)]
 
     def sample(self, network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
+        compile_sampling()
         return run_sampling(network, x, passes, seed)
 
 
@@ -111,11 +110,19 @@ class _Announcer(event.Listener):
         pass
 
 
+_ANNOUNCER = _Announcer()
+_TINY = Perceptron.start((1, 1, 1), "relu", (0.0, 0.0), seed=0)
+_ZEROS = np.zeros((STRIP, 1), np.float32)
+
+
 @cache
-def _compile() -> None:
-    network = Perceptron.start((1, 1, 1), "relu", (0.0, 0.0), seed=0)
-    x = np.zeros((STRIP, 1), np.float32)
-    with event.install_listener("numba:compile", _Announcer()):
-        next(run_training(network, x, x[:, 0], Training(1, 1, 0.0, "constant", 0.0), seed=0))
+def compile_training() -> None:
+    with event.install_listener("numba:compile", _ANNOUNCER):
+        next(run_training(_TINY, _ZEROS, _ZEROS[:, 0], Training(1, 1, 0.0, "constant"), seed=0))
+
+
+@cache
+def compile_sampling() -> None:
+    with event.install_listener("numba:compile", _ANNOUNCER):
         for passes in (1, LANES_AT_ONCE):  # without the shortcut, and with it
-            run_sampling(network, x, passes, seed=0)
+            run_sampling(_TINY, _ZEROS, passes, seed=0)
