@@ -77,3 +77,18 @@ pool:
     <<: *smooth
     encoding: {_target_: mcd.parts.robust.Periodic, frequencies: 16}
     input_lasso: 0.025
+  screened:
+    <<: *smooth
+    encoding: {_target_: mcd.parts.supervised.Screened}
+  screened_bins:
+    <<: *smooth
+    encoding: {_target_: mcd.parts.supervised.Screened, bins: 16, most_inputs: 128}
+    dropout: 0.03
+    decoupled_decay: 0.05
+  line:
+    <<: *smooth
+    encoding: {_target_: mcd.parts.supervised.RidgeIndex}
+    depth: 0
+    input_lasso: 0.0
+    decoupled_decay: 0.0
+    base_steps: 1000

@@ -35,7 +35,7 @@ _REAL = {
 class ModelSettings:
     """The parts and the prior. Drop rates, weight decay and tau may follow from each other."""
 
-    depth: Annotated[int, Field(ge=1, le=32)] = 1
+    depth: Annotated[int, Field(ge=0, le=32)] = 1
     width: Annotated[int, Field(ge=1, le=4096)] = 50
     activation: str | Part = "relu"
     noise: Literal["constant", "input"] = "constant"

@@ -10,7 +10,7 @@ from mcd.metrics import rmse, score
 from mcd.parts.pool import coverage_scale, stacking_weights
 from mcd.planning.protocols import load_protocol
 
-SLOW_MEMBERS = ("wide", "relu", "medium", "fine", "periodic")
+SLOW_MEMBERS = ("wide", "relu", "medium", "fine", "screened", "screened_bins", "line", "periodic")
 
 
 def fit(x, y, protocol="pool", folds=None, **keys):
@@ -79,6 +79,42 @@ def test_weights_come_from_rows_that_no_network_saw():
     assert chosen["weight_smooth"] > 0.8 > 0.2 > chosen["weight_exact"]
 
 
+def test_a_mistyped_target_changes_nothing_but_its_own_row():
+    x, y = wave(150, seed=0)
+    typed = np.r_[1000 * (y[0] + 50), y[1:] + 50]
+    method = fit(x, typed, train__base_steps=200)
+    prediction = method.predict(wave(500, seed=1)[0])
+    assert method.summary.chosen["wild_rows"] == 1
+    assert rmse(prediction.mean, wave(500, seed=1)[1] + 50) < 0.5
+    assert prediction.std.max() < 2
+
+
+def test_screening_within_each_fold_finds_three_columns_among_many_and_no_more():
+    rng = np.random.default_rng(0)
+    x, y = wave(700, seed=0)
+    x = np.hstack([x, rng.normal(size=(700, 300))])
+    keys = {"pool__exact": None, "pool__coarse": None, "train__base_steps": 300}
+    screened = {"_target_": "mcd.parts.supervised.Screened"}
+    keys["pool__picky"] = {"dropout": 0.02, "depth": 2, "encoding": screened}
+    method = fit(x[:200], y[:200], **keys)
+    assert method.summary.chosen["weight_picky"] > 0.9
+    assert rmse(method.predict(x[200:]).mean, y[200:]) < 0.35
+    encodings = {id(member.encoding) for member in method.fitted.members[-5:]}
+    assert len(encodings) == 5
+
+
+@pytest.mark.parametrize("engine", ["fused", "torch"])
+def test_a_ridge_index_without_hidden_layers_is_a_straight_line(engine):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(400, 8))
+    y = x @ np.arange(8) + rng.normal(size=400)
+    keys = {"model__encoding": {"_target_": "mcd.parts.supervised.RidgeIndex"}, "model__depth": 0}
+    method = fit(
+        x, y, "quick", **keys, engine=engine, model__input_dropout=0, model__weight_decay=0
+    )
+    np.testing.assert_allclose(method.predict(2 * np.eye(8)).mean, 2 * np.arange(8), atol=0.35)
+
+
 def test_a_nested_pool_owes_nothing_to_the_rows_that_judge_it():
     """Unequal folds, whose last test rows train nothing, so that only steering could leak them."""
     x, y = wave(90, seed=0)
@@ -141,7 +177,7 @@ def test_the_record_keeps_the_weights(mcd, tmp_path):
     assert "Engine: fused." in result.err
     (record,) = map(read_record, tmp_path.rglob("split-*.json"))
     weights = [value for name, value in record.chosen.items() if name.startswith("weight_")]
-    assert len(weights) == 8
+    assert len(weights) == 11
     assert sum(weights) == pytest.approx(1)
     assert not record.run.comparable
 

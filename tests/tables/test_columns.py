@@ -56,7 +56,7 @@ def test_every_column_has_a_fate(frame, examples_of):
     }
     overruled = examples_of(frame, number=("n",), category=("remark",), drop=("5",))
     assert overruled.fates["n"] == "number"
-    assert overruled.fates["remark"].endswith("60 values; all but the 50 commonest count as one")
+    assert overruled.fates["remark"].endswith("60 values; the 50 commonest get an input each")
     assert "site" not in overruled.inputs
 
 

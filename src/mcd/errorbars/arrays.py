@@ -18,15 +18,18 @@ from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
 from mcd.parts.networks import Perceptron
 from mcd.parts.robust import Periodic, PiecewiseLinear, RobustScaling
 from mcd.parts.scaling import Scaling
+from mcd.parts.supervised import RidgeIndex, Screened
 from mcd.plugins import targets
 
 Arrays = Mapping[str, NDArray[Any]]
 
 # A file chooses among these by name, and so never names code. Their fields are part of the format.
 _BASELINES = {"bbb": "FittedBBB", "gp": "FittedGP", "linear": "FittedLine"}
-_ENCODINGS = {kind.__name__: kind for kind in (RobustScaling, PiecewiseLinear, Periodic)}
+_ENCODINGS: dict[str, type[Any]] = {
+    kind.__name__: kind for kind in (RobustScaling, PiecewiseLinear, Periodic, Screened, RidgeIndex)
+}
 _STORED_PARTS = {
-    *(f"mcd.parts.robust.{name}" for name in _ENCODINGS),
+    *(f"{kind.__module__}.{name}" for name, kind in _ENCODINGS.items()),
     # These change how a perceptron is trained, and not how it predicts.
     "mcd.parts.concrete.ConcreteNetwork",
     "mcd.parts.concrete.ProfiledNoise",

@@ -1,7 +1,9 @@
 """Trained dropout networks, and the predictive distribution that their passes give."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import groupby
 from statistics import fmean
 
 import numpy as np
@@ -81,6 +83,15 @@ class FittedPool:
         means = [member.predict_weight_averaged(x) for member in self.members]
         mean: Array = np.dot(self.weights, means)
         return mean
+
+
+def join(fits: Iterable[FittedDropout]) -> list[FittedDropout]:
+    """Makes one fit of neighbours that differ in their networks alone, and so encode rows once."""
+    groups = [list(group) for _, group in groupby(fits, key=lambda fit: id(fit.encoding))]
+    return [
+        replace(group[0], networks=tuple(one for fit in group for one in fit.networks))
+        for group in groups
+    ]
 
 
 def _side_by_side(part: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float32]:

@@ -5,16 +5,19 @@ A search trains many settings and keeps one. For the same time, a pool keeps the
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mcd.contract import FitSummary
 from mcd.datasets.splits import Split, make_fold
 from mcd.engines import check_device
 from mcd.errors import Diverged, InputError, suggest
 from mcd.methods.dropout import SEARCHABLE, MCDropout
-from mcd.methods.fitted import FittedDropout, FittedPool
-from mcd.methods.trainer import DropoutTrainer
+from mcd.methods.fitted import FittedDropout, FittedPool, join
+from mcd.methods.trainer import Checkpoints, DropoutTrainer
+from mcd.parts.outliers import wild_rows
 from mcd.parts.pool import coverage_scale, pool, stacking_weights
 from mcd.predictive import Array, Mixture
 from mcd.progress import progress_bar
@@ -38,7 +41,7 @@ class DropoutPool(MCDropout):
 
     nested: tuple[FittedPool, ...]  # see `fit`
 
-    @property
+    @cached_property
     def members(self) -> dict[str, Point]:
         """Each one's values for the null settings. Those that it leaves out take their defaults."""
         defaults = {k: v for group in SEARCHABLE.values() for k, v in vars(group).items()}
@@ -69,7 +72,13 @@ class DropoutPool(MCDropout):
             raise InputError("a fit needs at least two rows: one to train on and one to validate.")
         count = self.settings.train.folds
         splits = folds or [make_fold(len(y), i, count) for i in range(count)]
-        fits, nested, least_scale = self._train_members(x, y, seed, splits)
+        is_wild = wild_rows(x, y)
+        # A fold that is all wild is a group or a period of its own, and no slip.
+        is_wild &= not any(is_wild[rows].all() for one in splits for rows in (one.train, one.test))
+        if is_wild.any():
+            x, y, splits = x[~is_wild], y[~is_wild], [_without(is_wild, fold) for fold in splits]
+        runs, least_scale = self._train_members(x, y, seed, splits)
+        fits = {name: [run.best() for run in member] for name, member in runs.items()}
         held = [fold.test[: _MOST_WEIGHING_ROWS // len(splits)] for fold in splits]
         targets = y[np.concatenate(held)]
         unseen = {name: _out_of_fold(fit, [x[rows] for rows in held]) for name, fit in fits.items()}
@@ -79,7 +88,8 @@ class DropoutPool(MCDropout):
         scale = max(coverage_scale(pooled, targets), least_scale)
         self.fitted = _assemble(fits, weights, scale)
         chosen: Point = {f"weight_{name}": weights.get(name, 0.0) for name in self.members}
-        self.summary = FitSummary(self.engine_name, chosen | {"noise_scale": scale})
+        chosen |= {"noise_scale": scale, "wild_rows": int(is_wild.sum())}
+        self.summary = FitSummary(self.engine_name, chosen)
 
         fold_of_row = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
 
@@ -89,31 +99,28 @@ class DropoutPool(MCDropout):
                 name: Mixture(found.means[rest], found.stds[rest], found.weights[rest])
                 for name, found in unseen.items()
             }
-            alone = {
-                name: replace(fit, networks=(fit.networks[index],), samples=fit.samples // count)
-                for name, fit in nested.items()
-            }
-            return _assemble(alone, _weigh(others, targets[rest]), scale)
+            alone = {name: [_stopped_by_others(member, index)] for name, member in runs.items()}
+            return _assemble(alone, _weigh(others, targets[rest]), scale, share=1 / count)
 
         self.nested = tuple(map(of_fold, range(len(folds or ()))))
         return self
 
     def _train_members(
         self, x: Array, y: Array, seed: int, folds: Sequence[Split]
-    ) -> tuple[dict[str, FittedDropout], dict[str, FittedDropout], float]:
-        """Those that did not diverge, as `train_folds` gives them, and the least noise factor."""
-        fits, nested = {}, {}
+    ) -> tuple[dict[str, list[Checkpoints]], float]:
+        """Those that did not diverge, and the least factor that their noise may be given."""
+        runs = {}
         for name, point in progress_bar(self._shows_progress, "Training", self.members.items()):
             # By its name, so that adding or removing a member leaves the others as they were.
             own_seed = int(np.random.SeedSequence([seed, *name.encode()]).generate_state(1)[0])
             trainer = DropoutTrainer(self, x, y, own_seed)
             try:
-                fits[name], nested[name] = trainer.train_folds(x, y, point, folds)
+                runs[name] = trainer.train_folds(x, y, point, folds)
             except Diverged:
                 continue
-        if not fits:
+        if not runs:
             raise Diverged.of("every member")
-        return fits, nested, trainer.least_noise_scale or 0.0
+        return runs, trainer.least_noise_scale or 0.0
 
     def _points(self) -> Iterable[Point]:
         if not (members := self.members):
@@ -149,20 +156,41 @@ def _weigh(unseen: dict[str, Mixture], y: Array) -> dict[str, float]:
 
 
 def _assemble(
-    fits: dict[str, FittedDropout], weights: dict[str, float], noise_scale: float
+    fits: dict[str, list[FittedDropout]], weights: dict[str, float], scale: float, share: float = 1
 ) -> FittedPool:
-    # The passes are shared out by weight.
+    """With this factor on the noise, and this share of the passes, which go by weight."""
+    parts = [
+        (fit, weight * len(fit.networks) / len(fits[name]))
+        for name, weight in weights.items()
+        for fit in join(fits[name])
+    ]
     members = (
-        replace(fits[name], noise_scale=noise_scale, samples=max(1, round(w * fits[name].samples)))
-        for name, w in weights.items()
+        replace(fit, noise_scale=scale, samples=max(1, round(weight * share * fit.samples)))
+        for fit, weight in parts
     )
-    return FittedPool(tuple(members), tuple(weights.values()))
+    return FittedPool(tuple(members), tuple(weight for _, weight in parts))
 
 
-def _out_of_fold(fitted: FittedDropout, folds: list[Array]) -> Mixture:
+def _out_of_fold(fits: list[FittedDropout], folds: list[Array]) -> Mixture:
     """The folds' rows in turn, each predicted by the network that left it out."""
     parts = []
-    for network, x in zip(fitted.networks, folds, strict=True):
-        found = fitted.sample(network, fitted.encoding.apply(x), _WEIGHING_PASSES, fitted.seed)
+    for fit, x in zip(fits, folds, strict=True):
+        found = replace(fit, samples=_WEIGHING_PASSES).predict(x)
         parts.append(np.broadcast_arrays(found.means, found.stds, found.weights))
     return Mixture(*map(np.vstack, zip(*parts, strict=True)))
+
+
+def _stopped_by_others(runs: Sequence[Checkpoints], index: int) -> FittedDropout:
+    """One fold's network at the stage of training where the other folds' score best."""
+    stages, others = len(runs[index].scores), (*runs[:index], *runs[index + 1 :])
+    # Very short runs differ in their numbers of checkpoints.
+    scores = [run.scores[np.linspace(0, len(run.scores) - 1, stages).astype(int)] for run in others]
+    return runs[index].best(np.sum(scores, axis=0))
+
+
+def _without(is_dropped: NDArray[np.bool_], fold: Split) -> Split:
+    """The fold, in the row numbers of a table that lacks these rows."""
+    numbers = np.cumsum(~is_dropped) - 1
+    return Split(
+        fold.index, *(numbers[rows[~is_dropped[rows]]] for rows in (fold.train, fold.test))
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,10 +11,10 @@ from mcd.datasets.splits import Rows, Split, make_fold
 from mcd.engines import load_engine, map_fits, weight_bytes
 from mcd.engines.interface import Training
 from mcd.errors import Diverged
-from mcd.methods.fitted import FittedDropout
+from mcd.methods.fitted import FittedDropout, join
 from mcd.methods.prior import describe_prior
 from mcd.metrics import crps
-from mcd.parts.encodings import fit_encoding
+from mcd.parts.encodings import Encoding, fit_encoding, ignores_the_target
 from mcd.parts.likelihoods import build_likelihood, grade_floor
 from mcd.parts.networks import Network, build_network
 from mcd.parts.scaling import Scaling
@@ -28,7 +28,21 @@ if TYPE_CHECKING:
 
 _NOISE_FLOOR = 1e-3  # of the target's standard deviation
 
-Run = tuple[Sequence[Network], Array]  # one network's checkpoints, and their scores
+
+@dataclass(frozen=True, eq=False)
+class Checkpoints:
+    """One network at each stage of its training, with its score on the rows that it left out."""
+
+    fitted: FittedDropout  # all but the network
+    networks: Sequence[Network]
+    scores: Array
+
+    def best(self, scores: Array | None = None) -> FittedDropout:
+        """By its own scores, unless others are given."""
+        scores = np.where(
+            np.isfinite(self.scores), self.scores if scores is None else scores, np.nan
+        )
+        return replace(self.fitted, networks=(self.networks[int(np.nanargmin(scores))],))
 
 
 class DropoutTrainer(Trainer[FittedDropout]):
@@ -46,19 +60,19 @@ class DropoutTrainer(Trainer[FittedDropout]):
         settings = self._decide(point)
         members = 1 if stage == "trial" else settings.model.members
         folds = [_rows_of(member, len(y), settings.train.folds) for member in range(members)]
-        return self._train(x, y, settings, stage, folds)[0]
+        shared = fit_encoding(settings.model, x, y, self._seed)
+        (fitted,) = join(run.best() for run in self._train(x, y, settings, stage, folds, shared))
+        return fitted
 
     def train_folds(
         self, x: Array, y: Array, point: Point, folds: Sequence[Split]
-    ) -> tuple[FittedDropout, FittedDropout]:
-        """A network for each fold, stopped by its own test rows, and by the other folds' instead.
-
-        The first is for use. The second is for judging, as no row has steered its own network.
-        """
+    ) -> list[Checkpoints]:
+        """A network for each fold. An encoding that may use the target is fitted within each."""
+        settings = self._decide(point)
         rows = [(fold.train, fold.test[-MOST_VALIDATION_ROWS:]) for fold in folds]
-        fitted, runs = self._train(x, y, self._decide(point), "final", rows)
-        nested = (_chosen_by_others(runs, index) for index in range(len(runs)))
-        return fitted, replace(fitted, networks=tuple(nested))
+        is_shared = ignores_the_target(settings.model)
+        shared = fit_encoding(settings.model, x, y, self._seed) if is_shared else None
+        return self._train(x, y, settings, "final", rows, shared)
 
     def _train(
         self,
@@ -67,52 +81,53 @@ class DropoutTrainer(Trainer[FittedDropout]):
         settings: DropoutSettings,
         stage: Stage,
         folds: Sequence[tuple[Rows | slice, Rows | slice]],
-    ) -> tuple[FittedDropout, list[Run]]:
+        shared: tuple[Encoding, Floats] | None,
+    ) -> list[Checkpoints]:
         model, device, engine = settings.model, settings.device, self._method.engine_name
         members = len(folds)
         sampling_seed, *seeds = (
             np.random.SeedSequence(self._seed).generate_state(1 + members).tolist()
         )
-        encoding, target = fit_encoding(model, x, y, self._seed), Scaling.of(y)
-        inputs, targets = encoding.apply(x), target.apply(y)
-        fitted = FittedDropout(
-            encoding,
-            (),
-            build_likelihood(model),
-            target,
-            samples=settings.samples if stage == "final" else settings.search.samples,
-            seed=sampling_seed,
-            noise_floor=max(_NOISE_FLOOR, grade_floor(y) / float(target.scale)),
-            noise_scale=float(model.tau**-0.5 / target.scale) if model.tau else 1.0,
-            engine=engine,
-            device=device,
-        )
+        target, likelihood = Scaling.of(y), build_likelihood(model)
+        targets, floor = target.apply(y), max(_NOISE_FLOOR, grade_floor(y) / float(target.scale))
 
-        def train_member(member: int) -> Run:
+        def train_member(member: int) -> Checkpoints:
             (kept, held), seed = folds[member], seeds[member]
-            rows = len(targets[kept])
+            if shared:
+                encoding, inputs = shared[0], shared[1][kept]
+            else:
+                encoding, inputs = fit_encoding(model, x[kept], y[kept], self._seed)
             training = replace(
-                Training.of(settings.train, rows),
-                weight_decay=describe_prior(model, rows)["weight_decay"],
+                Training.of(settings.train, len(inputs)),
+                weight_decay=describe_prior(model, len(inputs))["weight_decay"],
                 decoupled_decay=model.decoupled_decay,
                 input_lasso=model.input_lasso,
-                likelihood=fitted.likelihood,
-                noise_floor=fitted.noise_floor,
+                likelihood=likelihood,
+                noise_floor=floor,
             )
-            start = build_network(model, inputs.shape[1], training.likelihood.outputs, seed)
-            checkpoints = load_engine(engine, start, device).train(
-                start, inputs[kept], targets[kept], training, seed + 1
+            start = build_network(model, inputs.shape[1], likelihood.outputs, seed)
+            networks = load_engine(engine, start, device).train(
+                start, inputs, targets[kept], training, seed + 1
             )
-            return checkpoints, _checkpoint_scores(checkpoints, fitted, inputs[held], y[held])
+            fitted = FittedDropout(
+                encoding,
+                (),
+                likelihood,
+                target,
+                samples=settings.samples if stage == "final" else settings.search.samples,
+                seed=sampling_seed,
+                noise_floor=floor,
+                noise_scale=float(model.tau**-0.5 / target.scale) if model.tau else 1.0,
+                engine=engine,
+                device=device,
+            )
+            return Checkpoints(fitted, networks, _score(networks, fitted, x[held], y[held]))
 
         # Without a pool of threads, the main thread hears Ctrl-C at once.
         if min(self._method.threads, members) == 1 or device == "cuda":
-            runs = map_fits(train_member, range(members), device)
-        else:
-            with ThreadPoolExecutor(self._method.threads) as threads:
-                runs = list(threads.map(train_member, range(members)))
-        best = tuple(checkpoints[int(scores.argmin())] for checkpoints, scores in runs)
-        return replace(fitted, networks=best), runs
+            return map_fits(train_member, range(members), device)
+        with ThreadPoolExecutor(self._method.threads) as threads:
+            return list(threads.map(train_member, range(members)))
 
     def describe(self, point: Point, rows: int, fitted: FittedDropout | None) -> Point:
         model = self._decide(point).model
@@ -145,27 +160,15 @@ def _rows_of(member: int, rows: int, folds: int) -> tuple[Rows | slice, Rows | s
     return fold.train, fold.test[-MOST_VALIDATION_ROWS:]
 
 
-def _checkpoint_scores(
-    checkpoints: Sequence[Network], fitted: FittedDropout, inputs: Floats, y: Array
-) -> Array:
+def _score(checkpoints: Sequence[Network], fitted: FittedDropout, x: Array, y: Array) -> Array:
     """For early stopping: the CRPS of the rows left out. One pass without dropout is enough."""
     if not any(network.is_sound for network in checkpoints):
         raise Diverged.of("training")
+    if len(checkpoints) == 1:
+        return np.zeros(1)
+    inputs = fitted.encoding.apply(x)
 
     def score(network: Network) -> float:
-        if len(checkpoints) == 1:
-            return 0.0
         return float(crps(fitted.sample(network.without_dropout(), inputs, 1, 0), y).mean())
 
     return np.array([score(network) if network.is_sound else np.inf for network in checkpoints])
-
-
-def _chosen_by_others(runs: Sequence[Run], index: int) -> Network:
-    """One run's checkpoint at the stage of training where the other runs score best."""
-    checkpoints, own = runs[index]
-    totals = np.zeros(len(own))
-    for _, scores in (*runs[:index], *runs[index + 1 :]):
-        # Very short runs differ in their numbers of checkpoints.
-        totals += scores[np.linspace(0, len(scores) - 1, len(own)).astype(int)]
-    sound = np.flatnonzero(np.isfinite(own))
-    return checkpoints[int(sound[totals[sound].argmin()])]

@@ -18,15 +18,25 @@ class Encoding(Protocol):
         """[rows, columns] -> [rows, inputs]"""
 
 
-def fit_encoding(model: ModelSettings, x: Array, y: Array, seed: int) -> Encoding:
-    """Learns from these rows alone: x is [rows, columns] and y is [rows]."""
+def fit_encoding(model: ModelSettings, x: Array, y: Array, seed: int) -> tuple[Encoding, Floats]:
+    """Learns from these rows alone, and encodes them: x is [rows, columns] and y is [rows]."""
     if not model.encoding:
-        return Scaling.of(x, model.input_limit)
+        scaling = Scaling.of(x, model.input_limit)
+        return scaling, scaling.apply(x)
     transformer = build_part(model.encoding, needs=("fit", "transform"))
     if getattr(transformer, "random_state", seed) is None:
         transformer.random_state = seed
-    transformer.fit(x.copy(), y.copy())  # a transformer may work in place
-    return Transformed(transformer)
+    encoding = Transformed(transformer)
+    # Copies, since a transformer may work in place.
+    if hasattr(transformer, "fit_transform"):
+        return encoding, encoding.checked(transformer.fit_transform(x.copy(), y.copy()), len(x))
+    transformer.fit(x.copy(), y.copy())
+    return encoding, encoding.apply(x)
+
+
+def ignores_the_target(model: ModelSettings) -> bool:
+    """Whether the encoding is known to, so that one fit of it may serve all the folds."""
+    return not model.encoding or model.encoding["_target_"].startswith("mcd.parts.robust.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +46,13 @@ class Transformed:
     transformer: Any
 
     def apply(self, x: Array) -> Floats:
-        encoded = self.transformer.transform(x.copy())
+        return self.checked(self.transformer.transform(x.copy()), len(x))
+
+    def checked(self, encoded: Any, rows: int) -> Floats:
         inputs = np.asarray(encoded.toarray() if issparse(encoded) else encoded, np.float32)
-        if inputs.ndim != 2 or len(inputs) != len(x) or not np.isfinite(inputs).all():
+        if inputs.ndim != 2 or len(inputs) != rows or not np.isfinite(inputs).all():
             raise InputError(
                 f"{type(self.transformer).__name__}.transform must give finite numbers of shape "
-                f"[rows, inputs]. For {len(x)} rows its shape was {list(inputs.shape)}."
+                f"[rows, inputs]. For {rows} rows its shape was {list(inputs.shape)}."
             )
         return inputs

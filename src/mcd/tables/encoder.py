@@ -15,7 +15,7 @@ from mcd.tables.dates import show_date
 from mcd.tables.durations import show_duration
 
 MAX_FEATURE_CELLS = 60_000_000
-ENCODED_LABELS = 50  # Rarer labels than a column's commonest 50 count as one.
+ENCODED_LABELS = 50  # A column's commonest get an input each.
 _CYCLES = (1.0, 7.0, 365.2425)  # in days
 
 
@@ -30,12 +30,14 @@ class ColumnEncoding:
     high: float = 0.0
     gaps: bool = False
     cycles: tuple[float, ...] = ()
+    ranked: bool = False  # whether one more input, the rank by count, tells all the labels apart
 
     @classmethod
     def learn(cls, column: Column, values: pd.Series) -> Self:
         if column.kind == "category":
             counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-            return cls(column=column, labels=tuple(counts.index[counts > 0]))
+            labels = tuple(counts.index[counts > 0])
+            return cls(column=column, labels=labels, ranked=len(labels) > ENCODED_LABELS + 1)
         known = values.dropna()
         low, median, high = known.quantile([0, 0.5, 1]).fillna(0)
         cycles: Sequence[float] = [1.0] if column.kind == "time" else []
@@ -47,11 +49,15 @@ class ColumnEncoding:
 
     @property
     def width(self) -> int:
-        return min(len(self.labels), ENCODED_LABELS) or 1 + self.gaps + 2 * len(self.cycles)
+        labels = min(len(self.labels), ENCODED_LABELS) + self.ranked
+        return labels or 1 + self.gaps + 2 * len(self.cycles)
 
     def features(self, values: pd.Series) -> Iterator[pd.Series]:
         if self.column.kind == "category":
             yield from (values == label for label in self.labels[:ENCODED_LABELS])
+            if self.ranked:  # a new label is rarer than any other
+                ranks = pd.Index(self.labels).get_indexer(values)
+                yield pd.Series(np.where(ranks < 0, len(self.labels), ranks))
             return
         filled = values.fillna(self.median)
         # Nearly every later date is beyond the training rows, so a trend holds its last level.

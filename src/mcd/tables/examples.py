@@ -138,7 +138,7 @@ def _refuse_faint(name: str, values: pd.Series) -> None:
 
 def _describe(column: Column, values: pd.Series, distinct: int) -> str:
     if column.kind == "category":
-        pooled = f"; all but the {ENCODED_LABELS} commonest count as one"
+        pooled = f"; the {ENCODED_LABELS} commonest get an input each"
         gaps = _gaps(values.where(values != ""), "which counts as a value")
         return f"category with {distinct:,} values{gaps}" + pooled * (distinct > ENCODED_LABELS + 1)
     kind = {"time": "time of day", "duration": "duration, in seconds"}.get(column.kind, column.kind)
