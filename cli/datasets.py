@@ -31,7 +31,7 @@ def add_keys_argument(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="KEY=VALUE",
         help="as in `mcd run`: dataset.path=FILE dataset.target=COLUMN for the name `table`, "
-        "and dataset.id=NUMBER for `openml`",
+        "dataset.id=NUMBER for `openml`, and dataset.split=gap|edge|group|time|given for any",
     )
 
 

@@ -16,7 +16,7 @@ FORMATS = {".md": "md", ".csv": "csv", ".tex": "latex", ".html": "html"}
 IMAGE_FORMATS = {".png": "png", ".pdf": "pdf", ".svg": "svg"}
 FIGURES = (
     *("published", "calibration", "discard", "intervals", "search", "landscape", "sweep"),
-    *("rank", "cost"),
+    *("rank", "cost", "distance"),
 )
 
 
@@ -42,6 +42,7 @@ def main(arguments: list[str]) -> int:
         options.metric,
         options.published,
         options.reference,
+        options.split,
     )
     if options.figure:
         _save_figure(selection, options, output_format)
@@ -126,6 +127,7 @@ def _parser() -> argparse.ArgumentParser:
         "--metric": "by default rmse and ll; also crps, coverage_90, ll_gain, seconds and others",
     }.items():
         which.add_argument(flag, nargs="+", action="extend", default=[], metavar="NAME", help=text)
+    which.add_argument("--split", metavar="KIND", help="one kind of split, such as random or gap")
     which.add_argument(
         "--published",
         nargs="*",

@@ -15,6 +15,7 @@ examples:
   mcd run dataset=boston
   mcd run dataset=yacht protocol=paper 'splits=[0,1]'
   mcd run dataset=table dataset.path=houses.csv dataset.target=price
+  mcd run dataset=concrete dataset.split=gap
   mcd run -m dataset=boston,concrete model.activation=relu,tanh
   mcd run dataset=boston model.activation=null 'search.space.activation=[relu,tanh]'
   mcd run dataset=boston model.module._target_=my_module.MyNetwork
@@ -80,5 +81,7 @@ def _keys() -> str:
         text += f"  {group}={'|'.join(names)}\n"
     keys = (configs / "config.yaml").read_text("utf-8").partition("\n\n")[2]
     model = (configs / "model" / "shallow.yaml").read_text("utf-8")
+    splits = (configs / "dataset" / "base" / "splits.yaml").read_text("utf-8")
+    keys += f"\ndataset:\n{indent(splits, '  ')}"
     text += "\nkeys, written with dots as in train.epochs=40, and their defaults:\n"
     return text + indent(f"{keys}\nmodel:\n{indent(model, '  ')}", "  ")

@@ -24,13 +24,16 @@ def main(arguments: list[str]) -> int:
 
     settings = dataset_settings(options.dataset, options.keys)
     tables = [settings.path] if isinstance(settings, TableDatasetSettings) else []
+    tables += [settings.split_file] if settings.split_file else []
     check_export(options.out, settings.splits, [Path(table).expanduser() for table in tables])
     dataset = load_dataset(settings)
     export_splits(dataset, options.out)
     split = dataset.split(0)
+    which = "each" if settings.split == "random" else "the first"
+    control = f" It has {len(split.control):,} control rows too." * bool(len(split.control))
     print(
-        f"Wrote {dataset.name} to {options.out}. Splits: {dataset.splits}, each with "
+        f"Wrote {dataset.name} to {options.out}. Splits: {dataset.splits}, {which} with "
         f"{len(split.fitting):,} fitting, {len(split.validation):,} validation "
-        f"and {len(split.test):,} test rows."
+        f"and {len(split.test):,} test rows.{control}"
     )
     return 0

@@ -48,6 +48,15 @@ def test_the_walkthrough_ends_in_a_latex_table(mcd):
     assert Path("calibration.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_the_page_on_splits_runs_as_printed(mcd):
+    for command in commands("splits.md"):
+        if not any(word == "dataset=table" or "away" in word for word in command):
+            result = mcd(*command, *["jobs=1"] * (command[0] == "run"))
+            assert result.status == 0, result.err
+    assert Path("distance.png").read_bytes().startswith(b"\x89PNG")
+    assert Path("splits/split-00/test.csv").exists()
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

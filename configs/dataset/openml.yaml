@@ -1,4 +1,5 @@
 # A regression table of openml.org, split like the suite's. table.yaml explains the other keys.
+defaults: [base/splits@_here_, _self_]
 kind: openml
 id: ??? # the number in its address, such as 561
 target: "" # by default the one that OpenML names

@@ -1,9 +1,10 @@
 # A table of your own. The keys are the options of `mcd fit`; docs/own-table.md explains them.
+defaults: [base/splits@_here_, _self_]
 path: ???
 target: ??? # a column's name, or its number from 1
 name: "" # the dataset's label in reports; by default the file's name
 
-# Each split shuffles all the rows. Other sizes than these show in the dataset's name.
+# Other sizes than these show in the dataset's name.
 splits: 20
 train_share: 0.9 # this share of the rows trains...
 max_train_rows: null # ...but at most this many

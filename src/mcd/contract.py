@@ -32,7 +32,7 @@ class Method(Predictor, Protocol):
     """
 
     def fit(self, x: Array, y: Array, seed: int) -> object:
-        """x is [rows, inputs] and y is [rows], in the split's shuffled order."""
+        """x is [rows, inputs] and y is [rows], in the split's order: the last fifth validates."""
 
 
 @dataclass(frozen=True)

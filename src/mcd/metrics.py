@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import erf
 
 from mcd.predictive import Array, Mixture
@@ -38,9 +39,57 @@ def summarise(rows: Mapping[str, Array]) -> dict[str, float]:
         "ll": float(rows["log_density"].mean()),
         "ll_gaussian": float(Mixture(rows["mean"], rows["std"]).log_density(y).mean()),
         "crps": float(rows["crps"].mean()),
-        "coverage_90": float(np.mean((rows["lower"] <= y) & (y <= rows["upper"]))),
+        "coverage_90": float(is_covered(rows).mean()),
         "width_90": float(np.mean(rows["upper"] - rows["lower"])),
     }
+
+
+def summarise_against_control(
+    test: Mapping[str, Array], control: Mapping[str, Array]
+) -> dict[str, float]:
+    """How well uncertainty tells test rows from ordinary held-out ones. Both are `score_rows`."""
+    scores = {"auroc": auroc(test["std"], control["std"])}
+    # A single Gaussian does not say which part of its variance is the model's.
+    if test["model_std"].any() or control["model_std"].any():
+        scores["auroc_model"] = auroc(test["model_std"], control["model_std"])
+    return scores | {"control_coverage_90": float(is_covered(control).mean())}
+
+
+def is_covered(rows: Mapping[str, Array]) -> NDArray[np.bool_]:
+    """Whether each of `score_rows` has its target inside its interval."""
+    return (rows["lower"] <= rows["target"]) & (rows["target"] <= rows["upper"])
+
+
+def interval_score(lower: Array, upper: Array, y: Array, level: float = LEVEL) -> float:
+    """The mean Winkler score: an interval's width, plus 2 / (1 - level) times any miss.
+
+    Args:
+        lower, upper: [rows], the ends of central intervals.
+        y: [rows], the targets.
+        level: the share of targets that the intervals claim to hold.
+
+    Example:
+        >>> interval_score(np.zeros(2), np.ones(2), np.array([0.5, 3.0]), level=0.5)
+        5.0
+    """
+    miss = np.maximum(lower - y, 0) + np.maximum(y - upper, 0)
+    return float(np.mean(upper - lower + 2 / (1 - level) * miss))
+
+
+def auroc(positives: Array, negatives: Array) -> float:
+    """The area under the ROC curve: the chance that a positive exceeds a negative. Ties count half.
+
+    Args:
+        positives: [rows], the values that should be high.
+        negatives: [other rows], those that should be low.
+
+    Example:
+        >>> auroc(np.array([2.0, 3.0]), np.array([1.0, 2.0]))
+        0.875
+    """
+    ordered = np.sort(negatives)
+    below = np.searchsorted(ordered, positives) + np.searchsorted(ordered, positives, "right")
+    return float(below.mean() / (2 * len(negatives)))
 
 
 def rmse(mean: Array, y: Array) -> float:

@@ -19,15 +19,27 @@ def test_format_1_still_reads_and_keeps_its_place(tmp_path):
     assert read_record(path) == record
 
 
-def test_format_2_reads_and_is_what_is_written_today(tmp_path):
-    sample = SAMPLE.with_name(f"record-format-{FORMAT}.json")
-    record = read_record(sample)
+def test_format_2_still_reads_and_keeps_its_place(tmp_path):
+    record = read_record(SAMPLE.with_name("record-format-2.json"))
     assert (record.training_rows, len(record.run.code)) == (27, 12)
     assert {trial["activation"] for trial in record.trials} == {"relu", "tanh"}
     assert [type(record.chosen[key]) for key in ("activation", "width")] == [str, int]
     path = write_record(record, tmp_path)
     assert path == tmp_path / "line" / "bayesopt-bb1d28b4529a" / "split-01.json"
+    assert read_record(path) == record
+    assert (record.run.split_kind, record.control, record.held_out) == ("random", {}, None)
+
+
+def test_format_3_reads_and_is_what_is_written_today(tmp_path):
+    sample = SAMPLE.with_name(f"record-format-{FORMAT}.json")
+    record = read_record(sample)
+    assert (record.run.split_kind, record.held_out) == ("edge", "the bottom of x")
+    assert (len(record.rows["distance"]), len(record.control["distance"])) == (5, 2)
+    path = write_record(record, tmp_path)
+    assert path == tmp_path / "line-edge-13_5" / "linear-24d21085b08d" / "split-01.json"
     assert json.loads(path.read_text()) == json.loads(sample.read_text())
+    with pytest.raises(ValueError, match="control rows lack a column"):
+        replace(record, control={"row": [1.0]})
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,8 @@ def test_every_recipe_composes_into_distinct_runs(composer, recipe):
     runs = expand([], False, recipe)
     assert {run["dataset"] for run in runs} <= set(composer.options("dataset"))
     plans = [make_plan(composer, run)[0] for run in runs if run["dataset"] == runs[0]["dataset"]]
-    assert len({plan.identify(TABLE).fingerprint for plan in plans}) == len(plans) > 0
+    distinct = {(plan.dataset.split, plan.identify(TABLE).fingerprint) for plan in plans}
+    assert len(distinct) == len(plans) > 0
 
 
 def test_the_command_line_replaces_a_recipes_values(tmp_path):

@@ -66,7 +66,7 @@ def test_the_parts_of_any_split_share_out_the_rows():
     ("arguments", "message"),
     [
         ("data bostn", "Did you mean 'boston'?"),
-        ("splits boston dataset.split=3 --out x", "Did you mean 'dataset.splits'?"),
+        ("splits boston dataset.spllits=3 --out x", "Did you mean 'dataset.splits'?"),
         ("splits boston dataset.paper.tau=0 --out x", "dataset.paper.tau cannot be 0"),
         ("splits boston dataset.path=a.csv --out x", "it needs dataset=table"),
         ("splits boston seed=1 --out x", "only dataset.* keys"),

@@ -143,5 +143,6 @@ def test_the_page_holds_every_figure_and_keeps_names_as_text(mcd, sweep):
     assert not {"script", "i", "link", "a"} & {tag for tag, _ in tags}
     assert f"{name} model.width=10" in texts
     images = [attributes["src"] for tag, attributes in tags if tag == "img"]
-    assert len(images) == len(figures.FIGURES) - 2  # rank and cost need a second dataset
+    # rank and cost need a second dataset, and distance another kind of split.
+    assert len(images) == len(figures.FIGURES) - 3
     assert all(source.startswith("data:image/png;base64,") for source in images)

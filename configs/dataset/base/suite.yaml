@@ -1,5 +1,6 @@
 # What the suite's tables share. Each one's file gives its own values, and may use the keys of
 # table.yaml that say how to read it.
+defaults: [splits@_here_, _self_]
 kind: suite
 name: ???
 suffix: ??? # its file is <name><suffix>
@@ -10,7 +11,7 @@ url: ???
 sha256: ??? # of the file
 credit: ???
 
-# Each split shuffles all the rows. Other sizes than these show in the dataset's name.
+# Other sizes than these show in the dataset's name.
 splits: 5
 train_share: 0.8 # this share of the rows trains...
 max_train_rows: 5000 # ...but at most this many

@@ -39,15 +39,20 @@ class Plan:
     notes: tuple[str, ...] = ()  # for the user, before the run begins
 
     def __post_init__(self) -> None:
-        if max(self.splits or [0]) >= self.dataset.splits:
-            raise InputError(
-                f"{self.dataset.name} has no split {max(self.splits or [0])}: "
-                f"its splits are 0 to {self.dataset.splits - 1}."
-            )
+        self.indices_in(self.dataset)
 
     @property
     def indices(self) -> list[int]:
         return sorted(set(self.splits or range(self.dataset.splits)))
+
+    def indices_in(self, dataset: Dataset | DatasetSettings) -> list[int]:
+        """A table, once it is read, may have fewer splits than its settings allow."""
+        if max(self.splits or [0]) >= dataset.splits:
+            raise InputError(
+                f"{dataset.name} has no split {max(self.splits or [0])}: "
+                f"its splits are 0 to {dataset.splits - 1}."
+            )
+        return [index for index in self.indices if index < dataset.splits]
 
     @property
     def changes(self) -> dict[str, Any]:
@@ -62,6 +67,7 @@ class Plan:
 
     def identify(self, dataset: Dataset) -> Run:
         departs = self.protocol in PUBLISHED_PROTOCOLS and bool(self.changes.keys() - _NEUTRAL)
+        departs |= dataset.has_unusual_splits
         config = _as_stored(self.config)
         return Run(
             dataset=dataset.name,
@@ -75,6 +81,7 @@ class Plan:
             changes=self.changes,
             version=__version__,
             code=code_hash(),
+            split_kind=dataset.splitter.kind,
         )
 
     def _is_shortened(self, dataset: Dataset) -> bool:

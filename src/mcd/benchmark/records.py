@@ -10,12 +10,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from mcd.datasets.splits import Kind
 from mcd.errors import InputError
 from mcd.files import write_text
 from mcd.schema import checked, parse
 from mcd.settings import Scalar
 
-FORMAT = 2
+FORMAT = 3
 PATTERN = "split-*.json"
 # The author's four tables, each with whether it takes its tau from his search over all splits.
 PUBLISHED_PROTOCOLS = {"paper": True, "paper-long": True, "paper-deep": True, "paper-grid": False}
@@ -40,6 +41,7 @@ class Run:
     changes: dict[str, Any] = Field(default={})  # dotted keys that differ from the protocol's own
     version: str  # of mcd
     code: str | None = None  # a hash of the source that computed it; None in format 1, or if scored
+    split_kind: Kind = "random"
 
     @property
     def scored_on(self) -> str:
@@ -51,8 +53,10 @@ class Run:
 
     @property
     def fingerprint(self) -> str:
-        # Leaving out a `code` of None keeps the fingerprints of format 1.
+        # Leaving out a `code` of None keeps the fingerprints of format 1. The kind of split is
+        # in the data's hash already, and leaving it out keeps those of format 2.
         identity = {key: value for key, value in asdict(self).items() if value is not None}
+        del identity["split_kind"]
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:12]
 
     def path(self, out: Path, split: int) -> Path:
@@ -75,12 +79,18 @@ class Record:
     versions: dict[str, str] = Field(default={})
     trials: list[dict[str, Scalar]] = Field(default=[])
     rows: dict[str, list[float]]  # `metrics.score_rows`, and `row`: its number in the dataset
+    control: dict[str, list[float]] = Field(default={})  # the same, for a split's control rows
+    held_out: str | None = None  # the test rows in words, unless they are random
 
     def __post_init__(self) -> None:
         if not {"rmse", "ll"} <= self.scores.keys():
             raise InputError("its scores lack rmse or ll.")
         if len({len(column) for column in self.rows.values()}) != 1:
             raise InputError("its per-row columns differ in length.")
+        if self.control and (
+            self.control.keys() != self.rows.keys() or len({*map(len, self.control.values())}) != 1
+        ):
+            raise InputError("its control rows lack a column, or part of one.")
 
 
 def write_record(record: Record, out: Path) -> Path:

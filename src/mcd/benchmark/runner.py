@@ -91,7 +91,8 @@ def _load(plans: Sequence[Plan]) -> tuple[dict[Task, Dataset], list[str]]:
     for plan in plans:
         if dataset := tables.get(repr(plan.dataset)):
             run = plan.identify(dataset)
-            tasks |= {run.path(plan.out, index): Task(plan, run, index) for index in plan.indices}
+            for index in plan.indices_in(dataset):
+                tasks[run.path(plan.out, index)] = Task(plan, run, index)
     return {task: tables[repr(task.plan.dataset)] for task in tasks.values()}, missing
 
 

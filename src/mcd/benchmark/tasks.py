@@ -17,11 +17,12 @@ from threadpoolctl import threadpool_limits
 
 from mcd.benchmark.plan import Plan
 from mcd.benchmark.records import Record, Run, write_record
+from mcd.benchmark.scoring import record_fields
 from mcd.benchmark.sources import code_hash, plugin_hash
 from mcd.contract import FitSummary, Method, inputs_for, predict_and_score, takes_frames
 from mcd.datasets.dataset import Dataset
 from mcd.errors import InputError, explain
-from mcd.metrics import rmse, summarise
+from mcd.metrics import rmse
 from mcd.schema import parse
 
 _LIBRARIES = ("mcd", "numpy", "scipy", "numba", "torch", "sklearn", "skopt")
@@ -88,28 +89,27 @@ def evaluate(method: Method, dataset: Dataset, run: Run, index: int) -> Record:
     if run.scored_on == "validation":
         split = split.without_test_rows()
     inputs = dataset.unencoded_inputs if takes_frames(method) else dataset.inputs
-    x_train, x_test = (inputs_for(method, x) for x in inputs(split))
-    y_test = dataset.y[split.test]
+    x_train, x_held = (inputs_for(method, x) for x in inputs(split.with_control_rows()))
+    x_test, x_control = x_held[: len(split.test)], x_held[len(split.test) :]
+    y_test, y_control = dataset.y[split.test], dataset.y[split.control]
     started, cpu_before = time.perf_counter(), time.process_time()
     method.fit(x_train, dataset.y[split.train], split_seed(run.seed, index))
     fitted = time.perf_counter()
-    rows = predict_and_score(method, x_test, y_test)
-    scores = summarise(rows)
+    rows, more_scores = predict_and_score(method, x_test, y_test), {}
     if predict_point := getattr(method, "predict_weight_averaged", None):
-        scores["rmse_weight_averaged"] = rmse(np.ravel(predict_point(x_test)), y_test)
+        more_scores["rmse_weight_averaged"] = rmse(np.ravel(predict_point(x_test)), y_test)
     summary = getattr(method, "summary", None)
     record = {
         "run": run,
-        "split": index,
-        "training_rows": len(split.train),
-        "scores": scores,
         **vars(summary if isinstance(summary, FitSummary) else FitSummary()),
         "seconds": {"fit": fitted - started, "predict": time.perf_counter() - fitted},
         "cpu_seconds": time.process_time() - cpu_before,
         "versions": _versions(),
-        "rows": {name: column.tolist() for name, column in {"row": split.test, **rows}.items()},
     }
-    return parse(Record, record)
+    control = predict_and_score(method, x_control, y_control) if len(y_control) else None
+    fields = record_fields(dataset, split, rows, control)
+    fields["scores"] |= more_scores
+    return parse(Record, record | fields)
 
 
 def split_seed(seed: int, split: int) -> int:

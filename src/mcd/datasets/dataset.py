@@ -1,13 +1,14 @@
 """A table of inputs and a target, ready to be split."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mcd.datasets.splits import Split, make_split
+from mcd.datasets.splits import Split
+from mcd.datasets.splitter import Shuffled, Splitter
 from mcd.predictive import Array
 
 
@@ -17,6 +18,7 @@ class Dataset:
     x: Array  # [rows, inputs]
     y: Array  # [rows]
     splits: int
+    splitter: Splitter = field(default_factory=Shuffled, kw_only=True)
 
     @cached_property
     def hash(self) -> str:
@@ -24,10 +26,16 @@ class Dataset:
         digest = hashlib.sha256(repr(self.x.shape).encode())
         for values in (self.x, self.y):
             digest.update(np.ascontiguousarray(values, dtype="<f8").data)
+        digest.update(self.splitter.identity.encode())
         return digest.hexdigest()
 
+    @property
+    def has_unusual_splits(self) -> bool:
+        """Whether they rule out a comparison with published figures."""
+        return bool(self.splitter.identity)
+
     def split(self, index: int) -> Split:
-        return make_split(len(self.y), index)
+        return self.splitter.split(len(self.y), index)
 
     def inputs(self, split: Split) -> tuple[Array, Array]:
         """The inputs of the training rows, and of the test rows."""

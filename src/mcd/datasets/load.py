@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator
 
 from mcd.datasets.dataset import Dataset
 from mcd.datasets.openml import OpenMLSettings
 from mcd.datasets.reader import read_dataset
+from mcd.datasets.rules import Columns
 from mcd.datasets.settings import PublishedSettings
+from mcd.datasets.splitter import make_splitter
 from mcd.datasets.store import BUNDLED, download, file_sha256
 from mcd.datasets.suite import SuiteSettings
 from mcd.datasets.table import TableDatasetSettings
@@ -49,7 +52,27 @@ DatasetSettings = Annotated[AnyKind, BeforeValidator(parse_dataset)]
 
 def load_dataset(settings: DatasetSettings) -> Dataset:
     """A public table is downloaded on its first use, and a pinned one is checked on every use."""
-    return _load_published(settings) if isinstance(settings, PublishedSettings) else settings.load()
+    if not isinstance(settings, PublishedSettings):
+        return settings.load()
+    table = _load_published(settings)
+    columns = _columns_to_split_by(table, settings)
+    name, splits, splitter = make_splitter(settings, table.name, len(table.y), columns)
+    return Dataset(name, table.x, table.y, splits, splitter=splitter)
+
+
+def _columns_to_split_by(table: Dataset, settings: PublishedSettings) -> Columns:
+    """The paper's tables have no header, so their inputs have the names of `mcd splits`."""
+    inputs = {f"x{place}": column for place, column in enumerate(table.x.T)}
+    if not (name := settings.split_by):
+        return inputs
+    if name not in (known := inputs | {"row": np.arange(len(table.y), dtype=float)}):
+        raise InputError(
+            f"{table.name} has no column '{name}'. dataset.split_by takes x0 to "
+            f"x{len(inputs) - 1} for an input, or row for the order of its rows."
+        )
+    if settings.split == "given":
+        return {name: np.array([f"{value:.15g}" for value in known[name]], object)}
+    return {name: known[name]}
 
 
 def _load_published(settings: PublishedSettings) -> Dataset:

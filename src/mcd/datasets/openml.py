@@ -62,7 +62,7 @@ class OpenMLSettings(TableSettings):
         logger.info(f"{title}: https://www.openml.org/d/{self.id}; licence: {details['licence']}.")
         if details["status"] != "active":
             logger.warning(f"Warning: {title} is {details['status']}, so it may have faults.")
-        given = (*self.drop, *self.number, *self.date, *self.category)
+        given = (*self.drop, *self.number, *self.date, *self.category, self.split_by or "")
         drop, category = list(self.drop), list(self.category)
         for name in worded.columns.difference([names.get(fold(one), one) for one in given]):
             is_free_text = worded[name].nunique() > len(frame) / 2

@@ -1,7 +1,7 @@
 """The benchmark's split recipe, which regenerates the published splits exactly."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from pydantic import Field
 from mcd.schema import checked
 
 Rows = NDArray[np.int64]
+Kind = Literal["random", "gap", "edge", "group", "time", "given"]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Cap = Annotated[int, Field(ge=1)] | None
 
@@ -38,23 +39,31 @@ PAPER_SIZES = SplitSizes()
 
 @dataclass(frozen=True)
 class Split:
-    """Row numbers, from 0, in their shuffled order."""
+    """Row numbers, from 0. The training rows are in the order that a method gets them."""
 
     index: int
     train: Rows
     test: Rows
+    # Held out at random from among the training rows, as ordinary rows to set beside the test rows.
+    control: Rows = field(default_factory=lambda: np.empty(0, np.int64))
+    boundary: int | None = None  # where the validation rows begin, if not at four fifths
+    held_out: str | None = None  # the test rows in words, unless they are random
 
     @property
     def fitting(self) -> Rows:
-        return self.train[: fitting_count(len(self.train))]
+        return self.train[: self.boundary or fitting_count(len(self.train))]
 
     @property
     def validation(self) -> Rows:
-        return self.train[fitting_count(len(self.train)) :]
+        return self.train[len(self.fitting) :]
 
     def without_test_rows(self) -> "Split":
         """The validation rows take the test rows' place, for choosing between recipes."""
-        return Split(self.index, self.fitting, self.validation)
+        return Split(self.index, self.fitting, self.validation, held_out=self.held_out)
+
+    def with_control_rows(self) -> "Split":
+        """The control rows follow the test rows, so that both are encoded together."""
+        return replace(self, test=np.r_[self.test, self.control], control=self.control[:0])
 
 
 def fitting_count(training_rows: int) -> int:

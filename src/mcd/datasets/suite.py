@@ -49,8 +49,6 @@ class SuiteSettings(TableSettings):
     def load(self) -> TableDataset:
         dataset = load_table(self.fetch(), self, is_known=True)
         train, test = self.counts(len(dataset.y))
-        logger.info(
-            f"{self.name}: each split has {train:,} training and {test:,} test rows. "
-            f"Data: {self.credit}."
-        )
+        sizes = f"each split has {train:,} training and {test:,} test rows. "
+        logger.info(f"{self.name}: {sizes * (self.split == 'random')}Data: {self.credit}.")
         return dataset

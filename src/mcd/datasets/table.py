@@ -6,14 +6,15 @@ import re
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import field_validator
 
 from mcd.datasets.dataset import Dataset
-from mcd.datasets.settings import MAX_SPLITS
-from mcd.datasets.splits import PAPER_SIZES, Split, SplitSizes, make_split
+from mcd.datasets.settings import SplitSettings
+from mcd.datasets.splits import Split
+from mcd.datasets.splitter import make_splitter
 from mcd.errors import InputError
 from mcd.predictive import Array
 from mcd.schema import checked
@@ -27,18 +28,13 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 MIN_ROWS = 20
-_MIN_TRAINING_ROWS, _MIN_TEST_ROWS = 10, 2
 
 
 @checked
-class TableSettings(ReadOptions, ColumnOptions, SplitSizes):
+class TableSettings(ReadOptions, ColumnOptions, SplitSettings):
     """How to read and split a table, wherever its file comes from."""
 
-    # Splits of other sizes show in the dataset's name, so that no report can confuse the two.
-    usual_sizes: ClassVar[SplitSizes] = PAPER_SIZES
-
     name: str = ""
-    splits: Annotated[int, Field(ge=1, le=MAX_SPLITS)] = 20
 
     @field_validator("target", "sheet", "name", mode="before")
     @classmethod
@@ -71,18 +67,17 @@ class TableDataset(Dataset):
     """`x` holds the values as read, with NaN for gaps and a code for each label."""
 
     examples: "Examples"
-    sizes: SplitSizes
 
     @cached_property
     def hash(self) -> str:
-        """Options count by their effect: on the values, each column's kind and a split's size."""
+        """Options count by their effect: on the values, each column's kind and the splits."""
         kinds = [column.kind for column in self.examples.columns]
         values = Dataset(self.name, self.x, self.y, self.splits).hash
-        counts = _unusual_counts(self.sizes, PAPER_SIZES, len(self.y))
-        return hashlib.sha256(f"{values}{kinds}{counts}".encode()).hexdigest()
+        return hashlib.sha256(f"{values}{kinds}{self.splitter.identity}".encode()).hexdigest()
 
-    def split(self, index: int) -> Split:
-        return make_split(len(self.y), index, self.sizes)
+    @property
+    def has_unusual_splits(self) -> bool:
+        return self.splitter.kind != "random"  # no size is the published one
 
     def inputs(self, split: Split) -> tuple[Array, Array]:
         from mcd.tables.encoder import Encoder
@@ -106,42 +101,27 @@ class TableDataset(Dataset):
 def load_table(path: Path, settings: TableSettings, is_known: bool = False) -> TableDataset:
     """Reads a file as a dataset, and says what became of each column unless it `is_known`."""
     # Imported here, so that a run on the paper's datasets does not load the readers.
+    from mcd.datasets.table_columns import columns_to_split_by, marking_column
     from mcd.tables.checks import suspicions
     from mcd.tables.examples import make_examples
     from mcd.tables.table import read_table
 
     try:
         table = read_table(path, settings)
-        examples = make_examples(table, settings)
+        examples = make_examples(table, settings, marking_column(table, settings.target, settings))
+        split_by = columns_to_split_by(table, examples, settings)
     except InputError as error:
         raise InputError(_with_keys(str(error))) from None
-    _check_sizes(path, settings, rows := len(examples.y))
+    if (rows := len(examples.y)) < MIN_ROWS:
+        raise InputError(f"{path} has {rows} rows with a target, and needs {MIN_ROWS}.")
+    name, splits, splitter = make_splitter(settings, settings.name, rows, split_by)
     if not is_known:
         logger.info(examples.account(table))
         for suspicion in suspicions(examples):
             logger.warning(f"Warning: {_with_keys(suspicion)}")
     columns = (values for _, values in examples.inputs.items())
     x = np.column_stack([one.cat.codes if one.dtype == "category" else one for one in columns])
-    name = settings.name + _unusual_counts(settings, settings.usual_sizes, rows)
-    return TableDataset(name, x.astype(float), examples.y, settings.splits, examples, settings)
-
-
-def _unusual_counts(sizes: SplitSizes, usual: SplitSizes, rows: int) -> str:
-    """Such as "-1000+2500": a split's training and test rows, unless they are the usual ones."""
-    train, test = sizes.counts(rows)
-    return "" if (train, test) == usual.counts(rows) else f"-{train}+{test}"
-
-
-def _check_sizes(path: Path, sizes: SplitSizes, rows: int) -> None:
-    if rows < MIN_ROWS:
-        raise InputError(f"{path} has {rows} rows with a target, and needs {MIN_ROWS}.")
-    train, test = sizes.counts(rows)
-    if train < _MIN_TRAINING_ROWS or test < _MIN_TEST_ROWS:
-        raise InputError(
-            f"a split of {path} would have {train:,} training and {test:,} test rows, and needs "
-            f"{_MIN_TRAINING_ROWS} and {_MIN_TEST_ROWS}. Change dataset.train_share, "
-            "dataset.max_train_rows or dataset.max_test_rows."
-        )
+    return TableDataset(name, x.astype(float), examples.y, splits, examples, splitter=splitter)
 
 
 def _with_keys(message: str) -> str:

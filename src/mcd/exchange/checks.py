@@ -16,6 +16,7 @@ from mcd.predictive import Array
 _SUSPECT_RATIO = 4
 # So are errors this many times a constant's. Shuffled means of a good model reach 1.4 times.
 _SUSPECT_ERROR = 1.15
+_SAME_KEYS = "Any dataset.* keys must be those given to `mcd splits`."
 
 logger = logging.getLogger(__name__)
 
@@ -25,19 +26,19 @@ def check_splits(predictions: pd.DataFrame, dataset: Dataset, partial: bool) -> 
     if unknown := given - known:
         raise InputError(
             f"{dataset.name} has no {_listed('split', unknown)}: "
-            f"its splits count from 0 to {dataset.splits - 1}."
+            f"its splits count from 0 to {dataset.splits - 1}. {_SAME_KEYS}"
         )
     if (missing := known - given) and not partial:
         raise InputError(
             f"the predictions lack {_listed('split', missing)} of {dataset.name}'s "
-            f"{dataset.splits}. Add them, or score the others alone with --partial."
+            f"{dataset.splits}. Add them, or score the others alone with --partial. {_SAME_KEYS}"
         )
 
 
 def check_rows(predictions: pd.DataFrame, dataset: Dataset) -> None:
     for index, rows in predictions.groupby("split")["row"].unique().items():
         split = dataset.split(index)
-        if len(extra := np.setdiff1d(rows, split.test)):
+        if len(extra := np.setdiff1d(rows, split.with_control_rows().test)):
             raise InputError(
                 f"split {index} of {dataset.name} does not test {_listed('row', extra)}. "
                 + _likely_cause(np.sort(rows), split, dataset)
@@ -46,6 +47,11 @@ def check_rows(predictions: pd.DataFrame, dataset: Dataset) -> None:
             raise InputError(
                 f"split {index} has no prediction for test {_listed('row', missing)}. "
                 f"Each of its {len(split.test):,} test rows needs one."
+            )
+        if 0 < len(missing := np.setdiff1d(split.control, rows)) < len(split.control):
+            raise InputError(
+                f"split {index} has no prediction for control {_listed('row', missing)}. "
+                "Predict all the rows of control.csv, or none."
             )
 
 
@@ -97,7 +103,7 @@ def _likely_cause(rows: Rows, split: Split, dataset: Dataset) -> str:
     for other in range(dataset.splits):
         if np.array_equal(rows, np.sort(dataset.split(other).test)):
             return f"These are the test rows of split {other}."
-    return f"Copy `row` from the test.csv that `mcd splits` writes for {dataset.name}."
+    return f"Copy `row` from the test.csv that `mcd splits` writes for {dataset.name}. {_SAME_KEYS}"
 
 
 def _listed(noun: str, numbers: Iterable[int]) -> str:

@@ -16,7 +16,7 @@ from mcd.outputs import SPLIT_ROWS, SPLITS_LABEL, check_output
 
 FORMAT = 1
 _LABEL = "dataset.json"
-_PARTS = ("fitting", "validation", "test")
+_PARTS = ("fitting", "validation", "test", "control")
 
 
 def check_export(out: Path, splits: int, inputs: Sequence[Path]) -> None:
@@ -30,8 +30,9 @@ def export_splits(dataset: Dataset, out: Path) -> None:
     _claim(out, dataset)
     for index in tqdm(range(dataset.splits), unit="split", leave=False, disable=None):
         for part, frame in zip(_PARTS, _frames(dataset, dataset.split(index)), strict=True):
-            with atomic_writer(_path(out, index, part)) as file:
-                frame.to_csv(file, index_label="row", lineterminator="\n")
+            if len(frame):
+                with atomic_writer(_path(out, index, part)) as file:
+                    frame.to_csv(file, index_label="row", lineterminator="\n")
 
 
 def _path(out: Path, index: int, part: str) -> Path:
@@ -40,12 +41,15 @@ def _path(out: Path, index: int, part: str) -> Path:
 
 def _claim(out: Path, dataset: Dataset) -> None:
     """Labels the folder, so that the splits of two tables never end up in it together."""
-    label = {
+    label: dict[str, object] = {
         "format": FORMAT,
         "dataset": dataset.name,
         "data_hash": dataset.hash,
         "splits": dataset.splits,
     }
+    if (kind := dataset.splitter.kind) != "random":
+        held_out = [dataset.split(index).held_out for index in range(dataset.splits)]
+        label |= {"split": kind, "held_out": held_out}
     path, text = out / _LABEL, json.dumps(label, indent=2) + "\n"
     if path.exists() and path.read_bytes() != text.encode():
         raise InputError(f"{out} holds the splits of other data. Give --out another folder.")
@@ -53,8 +57,10 @@ def _claim(out: Path, dataset: Dataset) -> None:
 
 
 def _frames(dataset: Dataset, split: Split) -> list[pd.DataFrame]:
-    train, test = (
+    whole = split.with_control_rows()
+    train, held = (
         pd.DataFrame(x, index=rows).add_prefix("x").assign(y=dataset.y[rows])
-        for x, rows in zip(dataset.inputs(split), (split.train, split.test), strict=True)
+        for x, rows in zip(dataset.inputs(whole), (whole.train, whole.test), strict=True)
     )
-    return [train.loc[split.fitting], train.loc[split.validation], test]
+    fitting, validation = train.loc[split.fitting], train.loc[split.validation]
+    return [fitting, validation, held.loc[split.test], held.loc[split.control]]

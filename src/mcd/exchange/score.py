@@ -9,10 +9,11 @@ from tqdm import tqdm
 
 from mcd import __version__
 from mcd.benchmark.records import PATTERN, Record, Run
+from mcd.benchmark.scoring import record_fields
 from mcd.datasets.dataset import Dataset
 from mcd.errors import InputError
 from mcd.exchange.checks import check_rows, check_splits, check_units
-from mcd.metrics import score_rows, summarise
+from mcd.metrics import score_rows
 from mcd.predictive import Array, Mixture
 
 PROTOCOL = "external"
@@ -34,10 +35,11 @@ def score_predictions(
         splits=dataset.splits,
         method=name,
         protocol=PROTOCOL,
-        comparable=True,
+        comparable=not dataset.has_unusual_splits,
         seed=0,
         config={"predictions": digest[:12]},
         version=__version__,
+        split_kind=dataset.splitter.kind,
     )
     by_split = tqdm(predictions.groupby("split"), unit="split", leave=False, disable=None)
     return [_score_split(run, dataset, int(index), lines) for index, lines in by_split]
@@ -56,20 +58,18 @@ def _score_split(run: Run, dataset: Dataset, index: int, lines: pd.DataFrame) ->
     with np.errstate(all="ignore"):
         scored = pd.concat(_score_group(group, dataset.y) for _, group in groups)
     split = dataset.split(index)
-    scored = scored.loc[split.test]
+    held = split.with_control_rows().test
+    scored = scored.loc[held[: len(scored)]]  # the control rows come last, and may be absent
     if len(overflowed := scored.index[~np.isfinite(scored).all(axis=1)]):
         raise InputError(
             f"split {index}, row {overflowed[0]} has no finite score: "
             "its mean or std is too extreme."
         )
-    rows = {column: scored[column].to_numpy() for column in scored}
-    return Record(
-        run=run,
-        split=index,
-        training_rows=len(split.train),
-        scores=summarise(rows),
-        rows={column: values.tolist() for column, values in {"row": split.test, **rows}.items()},
+    test, control = (
+        {column: values.to_numpy() for column, values in part.items()} if len(part) else {}
+        for part in (scored[: len(split.test)], scored[len(split.test) :])
     )
+    return Record(run=run, **record_fields(dataset, split, test, control))
 
 
 def _score_group(lines: pd.DataFrame, y: Array) -> pd.DataFrame:

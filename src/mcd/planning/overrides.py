@@ -18,7 +18,9 @@ MOST_RUNS = 10_000
 SWEPT_TOGETHER = "#"
 # Their values are text, whatever they look like: 2020, true, or "Größe (m²)".
 _NEVER_SWEPT = {"name", "out", "dataset.name", "dataset.separator", "dataset.decimal"}
-TEXT_KEYS = _NEVER_SWEPT | {"dataset.path", "dataset.target", "dataset.sheet"}
+TEXT_KEYS = _NEVER_SWEPT | {
+    f"dataset.{key}" for key in ("path", "target", "sheet", "split_by", "split_file")
+}
 _TEXT_LISTS = {"dataset.drop", "dataset.number", "dataset.category", "dataset.missing"}
 _PARTS = {"method", "model.activation", *(f"model.{part}" for part in REPLACED_KEYS)}
 

@@ -23,6 +23,19 @@ FEW_SPLITS_NOTE = (
     "few would call nearly all of them ties."
 )
 OTHER_SPLITS_NOTE = f"{OTHER_SPLITS} Not known to be on the same splits as ours."
+_HELD_OUT = {
+    "gap": "the middle third of one input",
+    "edge": "the top or bottom quarter of one input",
+    "group": "whole groups",
+    "time": "a block of rows later than its training rows",
+    "given": "rows that were given",
+}
+
+
+def bold_note(results: Sequence[Result]) -> str:
+    if results[0].run.split_kind == "random":
+        return BOLD_NOTE
+    return f"{BOLD_NOTE} The correction allows for the test rows that these splits have in common."
 
 
 def quote_label(quote: Quote) -> str:
@@ -30,7 +43,12 @@ def quote_label(quote: Quote) -> str:
 
 
 def run_mark(result: Result) -> str:
-    return "" if result.run.comparable else f" {NOT_COMPARABLE}"
+    return f" {NOT_COMPARABLE}" if _is_marked(result) else ""
+
+
+def _is_marked(result: Result) -> bool:
+    """No run on another kind of split is comparable, which a sentence says for them all."""
+    return not result.run.comparable and result.run.split_kind == "random"
 
 
 def cell_marks(result: Result, whole_table: Sequence[Result] = ()) -> str:
@@ -103,8 +121,13 @@ def _shared_changes(results: Sequence[Result]) -> dict[str, object]:
 
 def warnings(results: Sequence[Result], whole_table: Sequence[Result] = ()) -> list[str]:
     """`whole_table` is what `cell_marks` was given."""
-    notes = []
-    if not all(result.run.comparable for result in results):
+    notes = [
+        f"Each {kind} split holds out {_HELD_OUT[kind]}, so its scores are not comparable with "
+        "published figures."
+        for kind in dict.fromkeys(result.run.split_kind for result in results)
+        if kind != "random"
+    ]
+    if any(map(_is_marked, results)):
         on_test_rows = all(result.run.scored_on == "test" for result in results)
         reason = "a shortened or changed protocol" if on_test_rows else "scored on validation rows"
         subject = "No run here is" if _none_comparable(whole_table) else f"{NOT_COMPARABLE} Not"

@@ -82,6 +82,8 @@ def p_value(differences: Iterable[float], test_to_training_rows: float) -> float
     The splits share most of their training rows, so a plain t-test would find too many wins.
     """
     array = np.fromiter(differences, float)
+    if math.isinf(test_to_training_rows):  # the splits are all one split
+        return 1.0
     variance = (1 / len(array) + test_to_training_rows) * array.var(ddof=1)
     if variance == 0:
         return float(array[0] == 0)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mcd.errors import InputError
 from mcd.report import captions, panels, plots
 from mcd.report.cost_figure import cost_sheet
+from mcd.report.distance_figure import distance_sheet
 from mcd.report.published import TABLE_1, quotes_beside
 from mcd.report.rank_figure import rank_sheet
 from mcd.report.results import Result
@@ -185,4 +186,7 @@ FIGURES = {
     "sweep": Kind("Swept settings", _sweep, "runs of one name that differ in a setting"),
     "rank": Kind("Ranks over datasets", rank_sheet),
     "cost": Kind("Accuracy against processor time", cost_sheet),
+    "distance": Kind(
+        "Coverage against distance", distance_sheet, "a dataset.split other than random"
+    ),
 }

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeGuard
 import numpy as np
 
 from mcd.benchmark.records import Record
+from mcd.metrics import interval_score
 from mcd.predictive import Array
 
 HIGHER, LOWER, NEITHER = 1, -1, 0
@@ -40,6 +41,26 @@ _MEASURES = {
         "90% coverage", "share of test rows inside their 90% interval", NEITHER, MEAN, (0, 1)
     ),
     "width_90": Measure("90% width", "mean width of the 90% intervals"),
+    "interval_score_90": Measure(
+        "90% interval score", "width of the 90% intervals plus 20 times any miss", LOWER
+    ),
+    "auroc": Measure(
+        "AUROC",
+        "chance that a test row has a larger predicted standard deviation than a control row",
+        HIGHER,
+        MEAN,
+        (0, 1),
+    ),
+    "auroc_model": Measure(
+        "Epistemic AUROC",
+        "chance that a test row has a larger epistemic standard deviation than a control row",
+        HIGHER,
+        MEAN,
+        (0, 1),
+    ),
+    "control_coverage_90": Measure(
+        "Control coverage", "share of control rows inside their 90% interval", NEITHER, MEAN, (0, 1)
+    ),
     "ll_gain": Measure(
         "LL gain", "log-likelihood gained over the best constant variance", HIGHER, MEAN
     ),
@@ -58,7 +79,7 @@ _MEASURES = {
 _SETTINGS_ON_LOG_SCALES = ("tau", "weight_decay", "lengthscale")
 _CSV_COLUMNS = (
     *("dataset", "method", "split", "splits", "missing_splits", "on_edge"),
-    *("protocol", "comparable", "source", "same_splits"),
+    *("protocol", "comparable", "source", "same_splits", "held_out"),
 )
 
 
@@ -70,6 +91,7 @@ def describe(name: str) -> Measure:
 def measure(record: Record, rows: Mapping[str, Array]) -> dict[str, float]:
     """One split's scores and timings. `rows` is the record's, as arrays."""
     values = dict(record.scores)
+    values["interval_score_90"] = interval_score(rows["lower"], rows["upper"], rows["target"])
     mean_square = np.mean(np.square(rows["target"] - rows["mean"]))
     if mean_square > 0:
         constant_variance_ll = -0.5 * np.log(2 * np.pi * np.e * mean_square)

@@ -34,6 +34,8 @@ class SplitResult:
     trials: Sequence[Mapping[str, object]]
     on_edge: list[str]
     test_to_training_rows: float
+    control: dict[str, Array] = field(default_factory=dict)
+    held_out: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,15 +131,16 @@ def labelled(results: Iterable[Result]) -> list[Result]:
 
 def _read(path: Path) -> tuple[Run, SplitResult]:
     record = read_record(path)
-    if lacking := [name for name in _ROW_COLUMNS if not record.rows.get(name)]:
+    columns = _ROW_COLUMNS + ("row", "distance") * (record.run.split_kind != "random")
+    if lacking := [name for name in columns if not record.rows.get(name)]:
         raise DamagedRecord(f"{path} is damaged: its rows lack {', '.join(lacking)}.")
-    rows = {name: np.array(record.rows[name]) for name in _ROW_COLUMNS}
+    rows = {name: np.array(record.rows[name]) for name in columns}
+    control = {name: np.array(record.control[name]) for name in columns if record.control}
     chosen = chosen_settings(record)
     values = {**measure(record, rows), **chosen}
     if record.training_rows:
         ratio = len(rows["target"]) / record.training_rows
     else:
         ratio = _FORMAT_1_RATIOS[record.run.scored_on]
-    return record.run, SplitResult(
-        record.split, values, rows, chosen, record.trials, record.on_edge, ratio
-    )
+    shown = record.split, values, rows, chosen, record.trials, record.on_edge
+    return record.run, SplitResult(*shown, ratio, control, record.held_out)

@@ -11,6 +11,8 @@ from mcd.report.results import Result, find_records, labelled, load_results
 
 logger = logging.getLogger(__name__)
 
+_NEED_CONTROL = ("auroc", "auroc_model", "control_coverage_90")
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -31,11 +33,14 @@ def select(
     metrics: Sequence[str] = (),
     published: Sequence[str] | None = None,
     reference: str | None = None,
+    split: str | None = None,
 ) -> Selection:
     """No datasets or methods means all. An empty `published` means Table 1, and None nothing."""
     results = load_results(find_records(places))
     if not results:
         raise InputError("every record is damaged. Run the same `mcd run` again to replace them.")
+    kinds = [(result.run.split_kind,) for result in results]
+    results = _keep(results, "kind of split", [split] if split else [], kinds)
     results = _keep(results, "dataset", datasets, [(r.run.dataset, r.data_id) for r in results])
     order = list(dict.fromkeys(r.run.dataset for r in results))
     order = order if datasets else sorted(order)
@@ -47,6 +52,11 @@ def select(
     names = list(dict.fromkeys(result.run.method for result in results))
     results = sorted(labelled(results), key=lambda result: names.index(result.run.method))
 
+    if set(metrics) & set(_NEED_CONTROL) and not any(r.per_split[0].control for r in results):
+        raise InputError(
+            f"{', '.join(_NEED_CONTROL)} need control rows. Run a dataset.split other than random, "
+            "with a key such as dataset.control_share=0.1."
+        )
     return Selection(
         results=results,
         datasets=[name for name in order if any(r.run.dataset == name for r in results)],
@@ -62,7 +72,7 @@ def stored_metrics(results: Sequence[Result]) -> list[str]:
 
 
 def _keep(
-    results: list[Result], kind: str, words: Sequence[str], aliases: Sequence[tuple[str, str]]
+    results: list[Result], kind: str, words: Sequence[str], aliases: Sequence[tuple[str, ...]]
 ) -> list[Result]:
     """The results that one of the words names by either alias, in the order of the words."""
     if not words:
@@ -107,6 +117,11 @@ def _quotes(results: Sequence[Result], words: Sequence[str]) -> list[Quote]:
 
 
 def _refuse_mixed_data(results: Sequence[Result]) -> None:
+    if len(kinds := sorted({result.run.split_kind for result in results})) > 1:
+        raise InputError(
+            f"these runs have {' and '.join(kinds)} splits, which a report will not mix. "
+            f"Choose one kind, as with --split {kinds[0]}."
+        )
     if len({result.run.scored_on for result in results}) > 1:
         raise InputError(
             "some of these runs were scored on validation rows and others on test rows, which a "

@@ -14,7 +14,7 @@ Row = dict[str, object]
 
 def scores_csv(selection: Selection) -> str:
     """A row for each dataset and method. A quoted one has a `source`."""
-    metrics = selection.metrics or stored_metrics(selection.results)
+    metrics = selection.metrics or _all_metrics(selection)
     rows: list[Row] = []
     for dataset in selection.datasets:
         rows += [
@@ -38,7 +38,7 @@ def scores_csv(selection: Selection) -> str:
 
 def splits_csv(selection: Selection) -> str:
     always = ["rmse", "ll", "tau", "weight_decay", "dropout"]
-    metrics = selection.metrics or [*always, *stored_metrics(selection.results)]
+    metrics = selection.metrics or [*always, *_all_metrics(selection)]
     return write_csv(
         [
             _names(result)
@@ -46,6 +46,7 @@ def splits_csv(selection: Selection) -> str:
             | {metric: one.values.get(metric) for metric in metrics}
             | {"on_edge": " ".join(one.on_edge)}
             | _provenance(result)
+            | ({"held_out": one.held_out} if one.held_out else {})
             for dataset in selection.datasets
             for result in selection.on(dataset)
             for one in result.per_split
@@ -64,6 +65,13 @@ def agreement_csv(selection: Selection) -> str:
             for check in checks(selection)
         ]
     )
+
+
+def _all_metrics(selection: Selection) -> list[str]:
+    """Scripts rely on the columns for random splits, so there the interval score must be named."""
+    is_random = selection.results[0].run.split_kind == "random"
+    names = stored_metrics(selection.results)
+    return [name for name in names if not (is_random and name == "interval_score_90")]
 
 
 def _names(result: Result) -> Row:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from statistics import fmean
 
 from mcd.report import captions
 from mcd.report.estimates import FEWEST_SPLITS, best_and_ties, rounded
 from mcd.report.labels import spell_value
 from mcd.report.measures import describe
+from mcd.report.overlap import variance_correction
 from mcd.report.published import METRICS, Quote
 from mcd.report.results import Result
 from mcd.report.selection import Selection
@@ -80,6 +80,8 @@ def _split_table(result: Result, metrics: Sequence[str]) -> ReportTable:
         if texts := _split_texts(result, metric):
             cells = [Cell(texts[o.split]) if o.split in texts else Cell() for o in result.per_split]
             columns.append([Cell(describe(metric).title), *cells])
+    if result.per_split[0].held_out:
+        columns.append([Cell("held out"), *(Cell(str(o.held_out)) for o in result.per_split)])
     notes = [captions.protocols([result]), *captions.warnings([result])]
     title = f"{result.run.dataset}, {result.label}{captions.run_mark(result)}"
     return ReportTable(title, " ".join(["Each split's figures.", *notes]), _transposed(columns))
@@ -117,8 +119,7 @@ def _line(
     bold = set()
     if sign := describe(metric).better:
         gains = {r: {split: sign * v for split, v in r.by_split(metric).items()} for r in results}
-        ratio = fmean(one.test_to_training_rows for r in results for one in r.per_split)
-        bold = best_and_ties(gains, ratio)
+        bold = best_and_ties(gains, variance_correction(results))
     cells = {
         result.label: Cell(f"{shown}{captions.cell_marks(result, whole_table)}", result in bold)
         for result in results
@@ -146,7 +147,7 @@ def _caption(selection: Selection, metrics: Sequence[str], rows: list[list[Cell]
     sentences = [captions.legend(metrics, results), captions.splits(results)]
     sentences += [captions.protocols(results), *captions.borrowed_tau(results)]
     if any(cell.bold for row in rows for cell in row):
-        sentences.append(captions.BOLD_NOTE)
+        sentences.append(captions.bold_note(results))
     if any(_has_too_few_splits(selection, metric) for metric in metrics):
         sentences.append(captions.FEW_SPLITS_NOTE)
     sentences += captions.warnings(results, _whole_table(selection, metrics))

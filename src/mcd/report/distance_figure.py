@@ -1,0 +1,69 @@
+"""Coverage against distance from the training rows."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mcd.metrics import LEVEL, is_covered
+from mcd.predictive import Array
+from mcd.report import captions, panels, plots
+from mcd.report.results import Result
+from mcd.report.selection import Selection
+from mcd.report.sheets import Panel, Sheet
+
+_MOST_BINS, _ROWS_PER_BIN = 8, 40
+
+
+def distance_sheet(selection: Selection) -> Sheet:
+    results = [r for r in selection.results if "distance" in r.per_split[0].rows]
+    if not results:
+        return Sheet([], [])
+    styles = panels.line_styles(map(panels.name, results))
+    by_dataset = {
+        name: {panels.name(r): r for r in selection.on(name)} for name in selection.datasets
+    }
+    lines = {name: {label: [r] for label, r in own.items()} for name, own in by_dataset.items()}
+    caption = [
+        "The share of rows inside their 90% interval, in bins of equal size, over the test and "
+        "control rows of all splits. Distance is the mean to the three nearest training rows, in "
+        "standardised inputs, and 1 is usual among the training rows themselves."
+    ]
+    if len(whole := [own for own in by_dataset.values() if len(own) == len(styles)]) > 1:
+        pooled = {label: [own[label] for own in whole] for label in styles}
+        lines = {f"{len(whole)} datasets together": pooled, **lines}
+        caption.append("The first panel gives equal weight to each dataset that all methods have.")
+    drawn = [
+        Panel(title, partial(curves, lines=own, styles=styles)) for title, own in lines.items()
+    ]
+    return Sheet(drawn, [*caption, captions.protocols(results), *captions.warnings(results)])
+
+
+def curves(ax: Axes, lines: Mapping[str, Sequence[Result]], styles: panels.Styles) -> None:
+    for label, results in lines.items():
+        ax.plot(*coverage_by_distance(results), marker="o", markersize=3, **styles[label])
+    ax.axhline(LEVEL, color=plots.GREY, linestyle=":", linewidth=1, zorder=1)
+    ax.set(xscale="log", xlabel="distance from the training rows", ylabel="90% coverage")
+    ax.set_ylim(min(ax.get_ylim()[0], 0.7), 1.02)
+    panels.log_ticks(ax.xaxis)
+
+
+def coverage_by_distance(results: Sequence[Result]) -> tuple[Array, Array]:
+    """Each bin's median distance and its coverage, both [bins]. Every result weighs the same."""
+    columns = []
+    for result in results:
+        parts = [part for one in result.per_split for part in (one.rows, one.control) if part]
+        own = np.hstack([(part["distance"], is_covered(part)) for part in parts])
+        columns.append(np.vstack([own, np.full(own.shape[1], 1 / own.shape[1])]))
+    distance, covered, weight = np.hstack(columns)
+    count = int(np.clip(len(distance) // _ROWS_PER_BIN, 1, _MOST_BINS))
+    # A little under each share, so that rounding in the summed weights cannot move an edge.
+    shares = np.arange(1, count + 1) / count - 1e-9
+    edges = np.quantile(distance, shares, weights=weight, method="inverted_cdf")
+    bins = np.searchsorted(edges, distance)
+    members = [bins == index for index in np.unique(bins)]
+    return (
+        np.array([np.median(distance[rows]) for rows in members]),
+        np.array([np.average(covered[rows], weights=weight[rows]) for rows in members]),
+    )
