@@ -7,7 +7,7 @@ from mcd.datasets.load import DatasetSettings, parse_dataset
 from mcd.datasets.settings import PublishedSettings
 from mcd.datasets.suite import SuiteSettings
 from mcd.errors import InputError, suggest
-from mcd.planning.compose import CONFIGS, Composer
+from mcd.planning.compose import CONFIGS, Composer, composer_for
 from mcd.planning.overrides import read_overrides
 
 
@@ -40,5 +40,5 @@ def dataset_settings(name: str, keys: Sequence[str]) -> DatasetSettings:
     overrides = read_overrides(keys)
     if others := [key for key in overrides if not key.startswith("dataset.")]:
         raise InputError(f"only dataset.* keys apply here, and {others[0]} is not one.")
-    values = Composer().values({"dataset": name.removeprefix("dataset="), **overrides})
+    values = composer_for().values({"dataset": name.removeprefix("dataset="), **overrides})
     return parse_dataset(values["dataset"])

@@ -218,6 +218,7 @@ def test_divergence_is_noticed():
 def test_other_processors_vector_widths(lanes, tmp_path):
     """NEON has 4 lanes, AVX2 8 and AVX-512 16; LLVM lowers each for this processor."""
     script = f"""
+import gc; gc.disable()  # numba makes many objects, and this process is short-lived
 import sys, pytest, mcd.engines.fused.processor as processor
 processor.LANES = {lanes}
 from mcd.engines.fused.layout import STRIP
@@ -226,6 +227,7 @@ chosen = "gradients or adam or losses or shortcut or one_pass"
 sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", {__file__!r}, "-k", chosen]))
 """
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     result = subprocess.run(
         [sys.executable, "-c", script], env=environment, capture_output=True, text=True
     )

@@ -51,16 +51,15 @@ class Composer:
 
     def values(self, overrides: Mapping[str, Any]) -> dict[str, Any]:
         """Plain values, with interpolations filled in and Hydra's own node left out."""
-        config = self.load(overrides)
+        task = self._task(overrides)
         with one_line_errors():
-            task = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
             if missing := sorted(OmegaConf.missing_keys(task)):
                 raise InputError(f"give a value to {' and '.join(missing)}, as {missing[0]}=VALUE.")
             return cast(dict[str, Any], OmegaConf.to_container(task, resolve=True))
 
     def references(self, overrides: Mapping[str, Any], key: str = "") -> dict[str, bool]:
         """The keys that `key`, or the whole config, interpolates, and whether each has a value."""
-        config = self.load(overrides)
+        config = self._task(overrides)
         text = str(OmegaConf.select(config, key) if key else config)
         return {
             name: OmegaConf.select(config, name, throw_on_resolution_failure=False) is not None
@@ -80,7 +79,18 @@ class Composer:
 
     def load(self, overrides: Mapping[str, Any]) -> DictConfig:
         """Hydra's own object, which only a launcher has a use for."""
-        config = deepcopy(self._compose(overrides))
+        return self._override(deepcopy(self._compose(overrides)), overrides)
+
+    def _task(self, overrides: Mapping[str, Any]) -> DictConfig:
+        """All but Hydra's own node, which is most of the config and slow to copy."""
+        if launchers := {key for key in overrides if key.startswith("hydra.")}:
+            self.load(overrides)  # which refuses a key that the launcher lacks
+        config = self._compose(overrides)
+        with one_line_errors():
+            task = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        return self._override(task, {k: v for k, v in overrides.items() if k not in launchers})
+
+    def _override(self, config: DictConfig, overrides: Mapping[str, Any]) -> DictConfig:
         with one_line_errors():
             for key, value in overrides.items():
                 if key not in self._groups:

@@ -177,6 +177,8 @@ def join_header(
 
 def _joined(rows: pd.DataFrame) -> list[str]:
     """A name spans the blanks on its right, as far as there are names below them."""
+    if len(rows) == 1:  # the usual case, in which pandas would take a third of a small table's read
+        return [cell.strip() for cell in rows.iloc[0]]
     parts = rows.map(str.strip).replace("", None)
     named_below = parts.notna().iloc[::-1].cummax().iloc[::-1]
     parts = parts.ffill(axis=1).where(named_below)
