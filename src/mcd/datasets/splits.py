@@ -1,6 +1,6 @@
 """The benchmark's split recipe, which regenerates the published splits exactly."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -44,6 +44,7 @@ class Split:
     index: int
     train: Rows
     test: Rows
+    _: KW_ONLY
     # Held out at random from among the training rows, as ordinary rows to set beside the test rows.
     control: Rows = field(default_factory=lambda: np.empty(0, np.int64))
     boundary: int | None = None  # where the validation rows begin, if not at four fifths

@@ -135,7 +135,8 @@ def _split(cut: Cut, index: int, settings: SplitSettings) -> Split:
         if boundary and not cut.keeps_order:
             order = np.concatenate([np.sort(part) for part in np.split(order, [boundary])])
         train = train[order]
-    return Split(index, train, test[: settings.max_test_rows], control, boundary, cut.held_out)
+    test = test[: settings.max_test_rows]
+    return Split(index, train, test, control=control, boundary=boundary, held_out=cut.held_out)
 
 
 def _has_unusual_size(cut: Cut, settings: SplitSettings) -> bool:
