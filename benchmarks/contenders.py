@@ -56,7 +56,7 @@ def train_ours(case: Case, name: EngineName) -> Workload:
         x, y = x[: 50 * case.batch], y[: 50 * case.batch]
     epochs = max(1, (2000 if name == "fused" else 50) * case.batch // len(x))
     training = Training(epochs, case.batch, LEARNING_RATE, "constant", DECAY)
-    return lambda: engine.train(network, x, y, training, seed=0), epochs * len(x)
+    return lambda: list(engine.train(network, x, y, training, seed=0)), epochs * len(x)
 
 
 def sample_ours(case: Case, name: EngineName) -> Workload:

@@ -28,6 +28,8 @@ train:
   beta2: 0.999 # how slowly Adam forgets its squared gradients
   folds: 1 # above 1, each of model.members leaves out another of this many folds...
   checkpoints: 1 # ...and keeps the best of this many checkpoints, by CRPS on that fold
+  snapshots: 1 # above 1, each checkpoint averages the weights of about this many recent snapshots
+  patience: null # stop after this many checkpoints that are no better than the best
 
 # In place of the search: named members, each with its own values for the null settings. All are
 # trained on every fold, and weighted by their out-of-fold predictions. See protocol/pool.yaml.

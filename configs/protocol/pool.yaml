@@ -23,6 +23,8 @@ train:
   warmup: 0.02
   folds: 5
   checkpoints: 8
+  snapshots: 8
+  patience: 2
 
 pool:
   smooth: &smooth # the others differ from this one as they say

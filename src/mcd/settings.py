@@ -109,12 +109,14 @@ class TrainSettings:
     beta2: Annotated[float, Field(gt=0, lt=1)] = 0.999
     folds: Annotated[int, Field(ge=1, le=100)] = 1
     checkpoints: Annotated[int, Field(ge=1, le=100)] = 1
+    snapshots: Annotated[int, Field(ge=1, le=32)] = 1
+    patience: Annotated[int, Field(ge=1)] | None = None
 
     def __post_init__(self) -> None:
-        if self.checkpoints > 1 and self.folds == 1:
+        if self.checkpoints * self.snapshots > 1 and self.folds == 1:
             raise InputError(
-                "train.checkpoints picks the best on rows that the network did not train on, so it "
-                "needs folds, such as train.folds=5."
+                f"train.{'checkpoints' if self.checkpoints > 1 else 'snapshots'} picks the best on "
+                "rows that the network did not train on, so it needs folds, such as train.folds=5."
             )
 
 

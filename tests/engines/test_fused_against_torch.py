@@ -131,7 +131,7 @@ def test_adam_steps_with_decay_and_a_short_last_batch(sizes, activation, schedul
     batches = Replay(network, 5).batches(x, y, training)
     losses = (mean_loss(module(rows, masks), y, training) for rows, y, masks in batches)
 
-    checkpoints = fused.FusedEngine().train(network, x, y, training, 5)
+    checkpoints = list(fused.FusedEngine().train(network, x, y, training, 5))
     assert len(checkpoints) == training.checkpoints
     for trained, _ in zip(checkpoints, descend(module, losses, training, steps=12), strict=True):
         for ours, theirs in zip(trained.weights + trained.biases, parameters(module), strict=True):
@@ -203,15 +203,15 @@ def test_a_wrong_shape_never_reaches_the_kernels():
     with pytest.raises(ValueError, match="shape"):
         fused.run_sampling(network, x[:, :7], 1, 0)
     with pytest.raises(ValueError, match="shape"):
-        fused.FusedEngine().train(network, x, y[:9], Training(1, 4, 0.01, "constant", 0.0), 0)
+        next(fused.FusedEngine().train(network, x, y[:9], Training(1, 4, 0.01, "constant"), 0))
 
 
 def test_divergence_is_noticed():
     network, x, y = problem((8, 50, 50, 1), "relu", rows=64)
     training = Training(5, 32, 0.01, "constant", 0.0)
-    assert fused.FusedEngine().train(network, x, y, training, 0)[-1].is_sound
+    assert next(fused.FusedEngine().train(network, x, y, training, 0)).is_sound
     wild = replace(training, learning_rate=1e20)
-    assert not fused.FusedEngine().train(network, x, y, wild, 0)[-1].is_sound
+    assert not next(fused.FusedEngine().train(network, x, y, wild, 0)).is_sound
 
 
 @pytest.mark.parametrize("lanes", sorted({4, 8, 16} - {LANES}))

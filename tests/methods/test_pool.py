@@ -79,6 +79,19 @@ def test_weights_come_from_rows_that_no_network_saw():
     assert chosen["weight_smooth"] > 0.8 > 0.2 > chosen["weight_exact"]
 
 
+def test_a_member_that_shows_no_promise_trains_on_one_fold_only(monkeypatch):
+    lassos, build = [], trainer.build_network
+
+    def spy(model, *rest):
+        lassos.append(model.input_lasso)
+        return build(model, *rest)
+
+    monkeypatch.setattr(trainer, "build_network", spy)
+    blind = {"pool__smooth__input_lasso": 99.0, "pool__coarse": None, "train__base_steps": 100}
+    assert fit(*wave(400, seed=0), **blind).summary.chosen["weight_smooth"] == 0
+    assert (lassos.count(99.0), len(lassos)) == (1, 6)
+
+
 def test_a_mistyped_target_changes_nothing_but_its_own_row():
     x, y = wave(150, seed=0)
     typed = np.r_[1000 * (y[0] + 50), y[1:] + 50]
@@ -121,7 +134,10 @@ def test_a_nested_pool_owes_nothing_to_the_rows_that_judge_it():
     cuts = [(20, 35), (35, 70), (70, 90)]
     folds = [Split(i, np.arange(a), np.arange(a, b)) for i, (a, b) in enumerate(cuts)]
     shuffled = np.r_[y[:70], y[:69:-1]]
-    first, second = (fit(x, target, folds=folds, train__base_steps=80) for target in (y, shuffled))
+    first, second = (
+        fit(x, target, folds=folds, train__base_steps=80, train__patience=None)
+        for target in (y, shuffled)
+    )
     assert len(first.nested) == 3
     assert not np.allclose(first.predict(x).mean, second.predict(x).mean, atol=1e-3)
     means = (method.nested[2].predict(x).mean for method in (first, second))

@@ -1,7 +1,7 @@
 """What every engine takes and gives. All of it is on standardised inputs and targets."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -46,10 +46,15 @@ class Training:
         """Unless the epochs are set, larger tables get more steps but fewer epochs."""
         steps = train.base_steps * math.sqrt(max(1, rows / _BASE_ROWS))
         epochs = train.epochs or math.ceil(steps / math.ceil(rows / train.batch_size))
-        rest: dict[str, Any] = {
-            name: getattr(train, name) for name in ("warmup", "beta2", "checkpoints")
-        }
-        return cls(epochs, train.batch_size, train.learning_rate, train.schedule, **rest)
+        return cls(
+            epochs,
+            train.batch_size,
+            train.learning_rate,
+            train.schedule,
+            warmup=train.warmup,
+            beta2=train.beta2,
+            checkpoints=train.checkpoints * train.snapshots,
+        )
 
     @property
     def betas(self) -> tuple[float, float]:
@@ -74,10 +79,11 @@ class Training:
 class Engine(Protocol[Trainable]):
     def train(
         self, start: Trainable, x: Floats, y: Floats, training: Training, seed: int
-    ) -> Sequence[Network]:
+    ) -> Iterable[Network]:
         """The network at each checkpoint, from x, [rows, inputs], and y, [rows].
 
-        Divergence raises nothing; see `is_sound`.
+        Training may go only as far as the checkpoints that are asked for. Divergence raises
+        nothing; see `is_sound`.
         """
 
     def sample(self, network: Trainable, x: Floats, passes: int, seed: int) -> Floats:

@@ -4,6 +4,7 @@ A search trains many settings and keeps one. For the same time, a pool keeps the
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcd.contract import FitSummary
-from mcd.datasets.splits import Split, make_fold
+from mcd.datasets.splits import Rows, Split, make_fold
 from mcd.engines import check_device
 from mcd.errors import Diverged, InputError, suggest
 from mcd.methods.dropout import SEARCHABLE, MCDropout
 from mcd.methods.fitted import FittedDropout, FittedPool, join
-from mcd.methods.trainer import Checkpoints, DropoutTrainer
+from mcd.methods.stopping import Checkpoints
+from mcd.methods.trainer import DropoutTrainer
 from mcd.parts.outliers import wild_rows
 from mcd.parts.pool import coverage_scale, pool, stacking_weights
 from mcd.predictive import Array, Mixture
@@ -27,7 +29,10 @@ from mcd.settings import DropoutSettings
 
 _MOST_WEIGHING_ROWS = 10_000
 _WEIGHING_PASSES = 12
+_LEAST_PROMISE = 0.45  # of an even share of the weight, on the first fold
 _LEAST_WEIGHT = 0.02  # a fainter member would cost passes, and could be far from the rest
+
+Runs = dict[str, list[Checkpoints]]  # each member's, by fold
 
 
 class DropoutPool(MCDropout):
@@ -56,7 +61,7 @@ class DropoutPool(MCDropout):
     def fit(
         self, x: Array, y: Array, seed: int, folds: Sequence[Split] | None = None
     ) -> "DropoutPool":
-        """Trains each member once for each fold, and weighs the members out of fold.
+        """Trains each member on one fold and the promising ones on the rest, and weighs them.
 
         Args:
             x: [rows, inputs], shuffled unless `folds` is given.
@@ -64,8 +69,8 @@ class DropoutPool(MCDropout):
             seed: of the training.
             folds: two or more, in place of `train.folds` equal ones. They may differ in size and
                 need not cover all rows. `nested[i]` is then a pool that is fair to judge on fold
-                i's test rows: its networks did not train on them, and the other folds chose its
-                checkpoints and weights.
+                i's test rows: its networks did not train on them, and the other folds chose among
+                its checkpoints and set its weights.
         """
         check_device(self.settings.device)
         if len(y) < 2:
@@ -77,15 +82,31 @@ class DropoutPool(MCDropout):
         is_wild &= not any(is_wild[rows].all() for one in splits for rows in (one.train, one.test))
         if is_wild.any():
             x, y, splits = x[~is_wild], y[~is_wild], [_without(is_wild, fold) for fold in splits]
-        runs, least_scale = self._train_members(x, y, seed, splits)
-        fits = {name: [run.best() for run in member] for name, member in runs.items()}
+        splits = [replace(fold, index=index) for index, fold in enumerate(splits)]
         held = [fold.test[: _MOST_WEIGHING_ROWS // len(splits)] for fold in splits]
-        targets = y[np.concatenate(held)]
-        unseen = {name: _out_of_fold(fit, [x[rows] for rows in held]) for name, fit in fits.items()}
+        # Seeded by name, so that adding or removing a member leaves the others as they were.
+        trainers = {name: DropoutTrainer(self, x, y, _seed_of(name, seed)) for name in self.members}
 
+        def train(names: Iterable[str], some: Sequence[Split], label: str) -> Runs:
+            runs = {}
+            for name in progress_bar(self._shows_progress, label, list(names)):
+                with suppress(Diverged):
+                    runs[name] = trainers[name].train_folds(x, y, self.members[name], some)
+            if not runs:
+                raise Diverged.of("every member")
+            return runs
+
+        first = train(self.members, splits[:1], "Trying members")
+        promising = _weigh(_out_of_fold(first, x, held), y[held[0]], _LEAST_PROMISE / len(first))
+        rest = train(promising, splits[1:], "Training")
+        runs = {name: first[name] + rest[name] for name in rest}
+
+        unseen, targets = _out_of_fold(runs, x, held), y[np.concatenate(held)]
         weights = _weigh(unseen, targets)
         pooled = pool([unseen[name] for name in weights], list(weights.values()))
+        least_scale = trainers[next(iter(runs))].least_noise_scale or 0.0
         scale = max(coverage_scale(pooled, targets), least_scale)
+        fits = {name: [run.best() for run in member] for name, member in runs.items()}
         self.fitted = _assemble(fits, weights, scale)
         chosen: Point = {f"weight_{name}": weights.get(name, 0.0) for name in self.members}
         chosen |= {"noise_scale": scale, "wild_rows": int(is_wild.sum())}
@@ -93,34 +114,19 @@ class DropoutPool(MCDropout):
 
         fold_of_row = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
 
-        def of_fold(index: int) -> FittedPool:
-            rest = fold_of_row != index
-            others = {
-                name: Mixture(found.means[rest], found.stds[rest], found.weights[rest])
+        def of_fold(at: int) -> FittedPool:
+            others = fold_of_row != at
+            known = {
+                name: Mixture(found.means[others], found.stds[others], found.weights[others])
                 for name, found in unseen.items()
             }
-            alone = {name: [_stopped_by_others(member, index)] for name, member in runs.items()}
-            return _assemble(alone, _weigh(others, targets[rest]), scale, share=1 / count)
+            alone = {
+                name: [own[at].best_by(own[:at] + own[at + 1 :])] for name, own in runs.items()
+            }
+            return _assemble(alone, _weigh(known, targets[others]), scale, share=1 / count)
 
         self.nested = tuple(map(of_fold, range(len(folds or ()))))
         return self
-
-    def _train_members(
-        self, x: Array, y: Array, seed: int, folds: Sequence[Split]
-    ) -> tuple[dict[str, list[Checkpoints]], float]:
-        """Those that did not diverge, and the least factor that their noise may be given."""
-        runs = {}
-        for name, point in progress_bar(self._shows_progress, "Training", self.members.items()):
-            # By its name, so that adding or removing a member leaves the others as they were.
-            own_seed = int(np.random.SeedSequence([seed, *name.encode()]).generate_state(1)[0])
-            trainer = DropoutTrainer(self, x, y, own_seed)
-            try:
-                runs[name] = trainer.train_folds(x, y, point, folds)
-            except Diverged:
-                continue
-        if not runs:
-            raise Diverged.of("every member")
-        return runs, trainer.least_noise_scale or 0.0
 
     def _points(self) -> Iterable[Point]:
         if not (members := self.members):
@@ -147,10 +153,14 @@ class DropoutPool(MCDropout):
         return {}
 
 
-def _weigh(unseen: dict[str, Mixture], y: Array) -> dict[str, float]:
+def _seed_of(name: str, seed: int) -> int:
+    return int(np.random.SeedSequence([seed, *name.encode()]).generate_state(1)[0])
+
+
+def _weigh(unseen: dict[str, Mixture], y: Array, least: float = _LEAST_WEIGHT) -> dict[str, float]:
     """The weights of the members that are kept."""
     found = stacking_weights(list(unseen.values()), y)
-    least = min(_LEAST_WEIGHT, found.max())
+    least = min(least, found.max())
     total = found[found >= least].sum()
     return {name: float(w / total) for name, w in zip(unseen, found, strict=True) if w >= least}
 
@@ -171,21 +181,17 @@ def _assemble(
     return FittedPool(tuple(members), tuple(weight for _, weight in parts))
 
 
-def _out_of_fold(fits: list[FittedDropout], folds: list[Array]) -> Mixture:
-    """The folds' rows in turn, each predicted by the network that left it out."""
-    parts = []
-    for fit, x in zip(fits, folds, strict=True):
-        found = replace(fit, samples=_WEIGHING_PASSES).predict(x)
-        parts.append(np.broadcast_arrays(found.means, found.stds, found.weights))
-    return Mixture(*map(np.vstack, zip(*parts, strict=True)))
+def _out_of_fold(runs: Runs, x: Array, held: Sequence[Rows]) -> dict[str, Mixture]:
+    """The rows of the folds trained so far, each predicted by the network that left it out."""
 
+    def parts(run: Checkpoints, rows: Rows) -> Sequence[Array]:
+        found = replace(run.best(), samples=_WEIGHING_PASSES).predict(x[rows])
+        return np.broadcast_arrays(found.means, found.stds, found.weights)
 
-def _stopped_by_others(runs: Sequence[Checkpoints], index: int) -> FittedDropout:
-    """One fold's network at the stage of training where the other folds' score best."""
-    stages, others = len(runs[index].scores), (*runs[:index], *runs[index + 1 :])
-    # Very short runs differ in their numbers of checkpoints.
-    scores = [run.scores[np.linspace(0, len(run.scores) - 1, stages).astype(int)] for run in others]
-    return runs[index].best(np.sum(scores, axis=0))
+    return {
+        name: Mixture(*map(np.vstack, zip(*map(parts, member, held), strict=True)))
+        for name, member in runs.items()
+    }
 
 
 def _without(is_dropped: NDArray[np.bool_], fold: Split) -> Split:

@@ -1,8 +1,8 @@
 """Puts the parts together, and fits dropout networks to rows at one point of a search."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,13 +10,12 @@ import numpy as np
 from mcd.datasets.splits import Rows, Split, make_fold
 from mcd.engines import load_engine, map_fits, weight_bytes
 from mcd.engines.interface import Training
-from mcd.errors import Diverged
 from mcd.methods.fitted import FittedDropout, join
 from mcd.methods.prior import describe_prior
-from mcd.metrics import crps
+from mcd.methods.stopping import Checkpoints, watch
 from mcd.parts.encodings import Encoding, fit_encoding, ignores_the_target
 from mcd.parts.likelihoods import build_likelihood, grade_floor
-from mcd.parts.networks import Network, build_network
+from mcd.parts.networks import build_network
 from mcd.parts.scaling import Scaling
 from mcd.predictive import Array, Floats
 from mcd.search.space import Point
@@ -29,27 +28,12 @@ if TYPE_CHECKING:
 _NOISE_FLOOR = 1e-3  # of the target's standard deviation
 
 
-@dataclass(frozen=True, eq=False)
-class Checkpoints:
-    """One network at each stage of its training, with its score on the rows that it left out."""
-
-    fitted: FittedDropout  # all but the network
-    networks: Sequence[Network]
-    scores: Array
-
-    def best(self, scores: Array | None = None) -> FittedDropout:
-        """By its own scores, unless others are given."""
-        scores = np.where(
-            np.isfinite(self.scores), self.scores if scores is None else scores, np.nan
-        )
-        return replace(self.fitted, networks=(self.networks[int(np.nanargmin(scores))],))
-
-
 class DropoutTrainer(Trainer[FittedDropout]):
     def __init__(self, method: "MCDropout", x: Array, y: Array, seed: int) -> None:
         """x and y are all of a fit's training rows, of which each call of `train` gets some."""
         self._method, self._unit = method, float(Scaling.of(y).scale)
         self._seed = seed  # shared by all trials, so that their scores differ by settings alone
+        self._encoding: Encoding | None = None  # that `train_folds` shares between the folds
         model = method.settings.model
         self._nbytes = x.nbytes + weight_bytes(model, x.shape[1])
         if model.tau is None:
@@ -59,7 +43,9 @@ class DropoutTrainer(Trainer[FittedDropout]):
     def train(self, x: Array, y: Array, point: Point, stage: Stage) -> FittedDropout:
         settings = self._decide(point)
         members = 1 if stage == "trial" else settings.model.members
-        folds = [_rows_of(member, len(y), settings.train.folds) for member in range(members)]
+        folds = {
+            member: _rows_of(member, len(y), settings.train.folds) for member in range(members)
+        }
         shared = fit_encoding(settings.model, x, y, self._seed)
         (fitted,) = join(run.best() for run in self._train(x, y, settings, stage, folds, shared))
         return fitted
@@ -67,11 +53,16 @@ class DropoutTrainer(Trainer[FittedDropout]):
     def train_folds(
         self, x: Array, y: Array, point: Point, folds: Sequence[Split]
     ) -> list[Checkpoints]:
-        """A network for each fold. An encoding that may use the target is fitted within each."""
-        settings = self._decide(point)
-        rows = [(fold.train, fold.test[-MOST_VALIDATION_ROWS:]) for fold in folds]
-        is_shared = ignores_the_target(settings.model)
-        shared = fit_encoding(settings.model, x, y, self._seed) if is_shared else None
+        """A network for each fold, seeded by the fold's index. Later calls may add more folds."""
+        settings, shared = self._decide(point), None
+        rows = {fold.index: (fold.train, fold.test[-MOST_VALIDATION_ROWS:]) for fold in folds}
+        # Where each fold trains on a sample, encoding every row at once would waste memory.
+        is_sampled = all(len(fold.train) < 0.7 * len(y) for fold in folds)
+        if ignores_the_target(settings.model) and not is_sampled:
+            if self._encoding:
+                shared = self._encoding, self._encoding.apply(x)
+            else:
+                self._encoding, _ = shared = fit_encoding(settings.model, x, y, self._seed)
         return self._train(x, y, settings, "final", rows, shared)
 
     def _train(
@@ -80,13 +71,12 @@ class DropoutTrainer(Trainer[FittedDropout]):
         y: Array,
         settings: DropoutSettings,
         stage: Stage,
-        folds: Sequence[tuple[Rows | slice, Rows | slice]],
+        folds: Mapping[int, tuple[Rows | slice, Rows | slice]],
         shared: tuple[Encoding, Floats] | None,
     ) -> list[Checkpoints]:
         model, device, engine = settings.model, settings.device, self._method.engine_name
-        members = len(folds)
         sampling_seed, *seeds = (
-            np.random.SeedSequence(self._seed).generate_state(1 + members).tolist()
+            np.random.SeedSequence(self._seed).generate_state(2 + max(folds)).tolist()
         )
         target, likelihood = Scaling.of(y), build_likelihood(model)
         targets, floor = target.apply(y), max(_NOISE_FLOOR, grade_floor(y) / float(target.scale))
@@ -106,7 +96,7 @@ class DropoutTrainer(Trainer[FittedDropout]):
                 noise_floor=floor,
             )
             start = build_network(model, inputs.shape[1], likelihood.outputs, seed)
-            networks = load_engine(engine, start, device).train(
+            snapshots = load_engine(engine, start, device).train(
                 start, inputs, targets[kept], training, seed + 1
             )
             fitted = FittedDropout(
@@ -121,13 +111,13 @@ class DropoutTrainer(Trainer[FittedDropout]):
                 engine=engine,
                 device=device,
             )
-            return Checkpoints(fitted, networks, _score(networks, fitted, x[held], y[held]))
+            return watch(snapshots, settings.train, fitted, x[held], y[held])
 
         # Without a pool of threads, the main thread hears Ctrl-C at once.
-        if min(self._method.threads, members) == 1 or device == "cuda":
-            return map_fits(train_member, range(members), device)
+        if min(self._method.threads, len(folds)) == 1 or device == "cuda":
+            return map_fits(train_member, folds, device)
         with ThreadPoolExecutor(self._method.threads) as threads:
-            return list(threads.map(train_member, range(members)))
+            return list(threads.map(train_member, folds))
 
     def describe(self, point: Point, rows: int, fitted: FittedDropout | None) -> Point:
         model = self._decide(point).model
@@ -158,17 +148,3 @@ def _rows_of(member: int, rows: int, folds: int) -> tuple[Rows | slice, Rows | s
         return slice(None), slice(0)  # which spares a large table its copy
     fold = make_fold(rows, member, folds)
     return fold.train, fold.test[-MOST_VALIDATION_ROWS:]
-
-
-def _score(checkpoints: Sequence[Network], fitted: FittedDropout, x: Array, y: Array) -> Array:
-    """For early stopping: the CRPS of the rows left out. One pass without dropout is enough."""
-    if not any(network.is_sound for network in checkpoints):
-        raise Diverged.of("training")
-    if len(checkpoints) == 1:
-        return np.zeros(1)
-    inputs = fitted.encoding.apply(x)
-
-    def score(network: Network) -> float:
-        return float(crps(fitted.sample(network.without_dropout(), inputs, 1, 0), y).mean())
-
-    return np.array([score(network) if network.is_sound else np.inf for network in checkpoints])

@@ -34,9 +34,9 @@ _PRODUCTS_PER_CALL = 10**9
 class FusedEngine:
     def train(
         self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
-    ) -> list[Perceptron]:
+    ) -> Iterator[Perceptron]:
         compile_training()
-        return [unpack(space, start) for space in run_training(start, x, y, training, seed)]
+        return (unpack(space, start) for space in run_training(start, x, y, training, seed))
 
     def sample(self, network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
         compile_sampling()
