@@ -11,18 +11,20 @@ are fetched as `mcd run` fetches them.
 import argparse
 import logging
 import math
-import sys
+import shlex
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pooch
+from joblib import Memory
 from scipy.stats import gmean
 from sklearn.ensemble import HistGradientBoostingRegressor
 from timing import machine
@@ -131,8 +133,9 @@ def rows_of(examples: Examples, rows: Rows) -> Examples:
     return replace(examples, y=examples.y[rows], inputs=examples.inputs.iloc[rows])
 
 
-def compare(source: Source, seed: int, most_rows: int) -> Iterator[dict[str, Any]]:
-    """Each method's scores on a fifth of the rows: the latest, or random ones and their copies."""
+def score(name: str, method: str, seed: int, most_rows: int, folder: Path) -> dict[str, Any]:
+    """On a fifth of the table's rows: the latest, or random ones and their copies."""
+    source = source_of(name, folder)
     table = read_table(source.path, source.reading)
     examples = make_examples(table, source.columns)
     plan_of = partial(plan_fit, table, level=LEVEL, time=source.time, seed=seed)
@@ -140,18 +143,19 @@ def compare(source: Source, seed: int, most_rows: int) -> Iterator[dict[str, Any
     (cut,) = ranking.cuts_from_the_end(1, min(len(examples.y) // 5, MOST_TEST_ROWS))
     known, test = np.split(ranking.order, [cut])
     plan, unseen = plan_of(rows_of(examples, known[-most_rows:])), rows_of(examples, test)
-    for name, method in METHODS.items():
-        started = time.process_time()
-        mean, lower, upper = method(plan, unseen.inputs)
-        outside = np.maximum(lower - unseen.y, 0) + np.maximum(unseen.y - upper, 0)
-        yield {
-            "method": name,
-            "RMSE": rmse(mean, unseen.y),
-            "coverage": np.mean(outside == 0),
-            "width": np.mean(upper - lower),
-            "interval score": np.mean(upper - lower + 2 / (1 - LEVEL) * outside),
-            "CPU seconds": time.process_time() - started,
-        }
+
+    started = time.process_time()
+    mean, lower, upper = METHODS[method](plan, unseen.inputs)
+    outside = np.maximum(lower - unseen.y, 0) + np.maximum(unseen.y - upper, 0)
+    return {
+        "table": name,
+        "method": method,
+        "RMSE": rmse(mean, unseen.y),
+        "coverage": np.mean(outside == 0),
+        "width": np.mean(upper - lower),
+        "interval score": np.mean(upper - lower + 2 / (1 - LEVEL) * outside),
+        "CPU seconds": time.process_time() - started,
+    }
 
 
 def summary_row(title: str, scores: pd.DataFrame) -> str:
@@ -182,10 +186,13 @@ def markdown(runs: pd.DataFrame, seeds: int, most_rows: int) -> str:
     scores = runs.groupby(["table", "method"], sort=False).mean()
     names = scores.index.unique("table")
     parts = {"the suite": names[names.isin(SUITE)], "UCI files": names[~names.isin(SUITE)]}
+    options = f"--seeds {seeds} --most-rows {most_rows}"
+    if len(names) < len(SUITE) + len(CASES):
+        options += f" --tables {shlex.join(names)}"
     packages = ", ".join(f"{one} {version(one)}" for one in ("catboost", "ngboost", "scikit-learn"))
     lines = [
         "# Error bars on public tables\n",
-        f"Written by `python benchmarks/own_tables.py FOLDER {' '.join(sys.argv[2:])}`, with "
+        f"Written by `python benchmarks/own_tables.py FOLDER {options}`, with "
         f"{packages}, on {machine()}.",
         f"Each method learns from at most {most_rows:,} rows, and is scored on at most "
         f"{MOST_TEST_ROWS:,} others, for {LEVEL:.0%} intervals.",
@@ -214,15 +221,13 @@ def main() -> None:
     add("--seeds", type=int, default=3, help="(default: 3)")
     add("--most-rows", type=int, default=5000, help="to learn from (default: 5000)")
     add("--tables", nargs="+", choices=names, default=names, metavar="NAME", help="(default: all)")
+    add("--cache", type=Path, help="a folder of finished scores, to resume an interrupted run")
     options = parser.parse_args()
     logging.getLogger("mcd").setLevel(logging.ERROR)
     fetch_tables(options.folder)
-    runs = [(name, seed) for name in options.tables for seed in range(options.seeds)]
-    scores = [
-        {"table": name} | row
-        for name, seed in tqdm(runs)
-        for row in compare(source_of(name, options.folder), seed, options.most_rows)
-    ]
+    cached = Memory(options.cache, verbose=0).cache(score)
+    runs = list(product(options.tables, METHODS, range(options.seeds)))
+    scores = [cached(*run, options.most_rows, options.folder) for run in tqdm(runs)]
     print(markdown(pd.DataFrame(scores), options.seeds, options.most_rows))
 
 
