@@ -85,7 +85,8 @@ def test_groups_and_dates_decide_the_held_out_rows(plan, piles):
 
 
 def test_a_target_of_zeros_and_ones_draws_a_note(plan, piles, caplog):
-    fit_model(plan(piles.assign(load=(piles["load"] > 60) * 1)), choose_method("linear"))
+    fit_model(plan(piles.assign(load=(piles.index % 50 == 0) * 1)), choose_method("linear"))
+    assert "unlikely" not in caplog.text  # though ones are rare
     assert "only ever 0 or 1" in caplog.text
 
 

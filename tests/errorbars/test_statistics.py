@@ -27,7 +27,15 @@ def test_many_rows_calibrate_each_tail_and_few_calibrate_both_at_once():
     skewed = stats.expon(-1)
     found = learn(skewed.ppf(np.arange(1, 10_000) / 10_000)).bounds(0.9)
     np.testing.assert_allclose(found, skewed.ppf([0.05, 0.5, 0.95]), atol=0.02)
-    assert learn(np.arange(1.0, 10)).bounds(0.9) == (-9, 0, 9)
+    assert learn(np.arange(1.0, 10)).bounds(0.9) == pytest.approx((-9, 0, 9), abs=0.5)
+
+
+def test_a_higher_level_widens_both_bounds_and_keeps_the_median():
+    calibration = learn(np.random.default_rng(0).exponential(size=100) - 1)
+    lows, medians, highs = np.transpose([calibration.bounds(p / 200) for p in range(1, 199)])
+    assert list(lows) == sorted(lows, reverse=True)
+    assert list(highs) == sorted(highs)
+    assert np.ptp(medians) == 0
 
 
 def test_a_level_that_the_rows_cannot_vouch_for_is_refused():

@@ -49,12 +49,19 @@ class Errors:
     clusters: Array
 
     @classmethod
-    def of(cls, forecast: Forecast, y: Array, clusters: ArrayLike, floor: float) -> Self:
+    def of(
+        cls,
+        forecast: Forecast,
+        y: Array,
+        clusters: ArrayLike,
+        floor: float,
+        rng: np.random.Generator,
+    ) -> Self:
         """`floor` is the least value that an answer can have, or minus infinity."""
         scores, mixture = forecast.score(y), forecast.mixture
         # A target on the floor stands for any value below it, so it takes a random place among
         # those. Otherwise calibration would lift some lower bounds just above a common zero.
-        below = ndtri(np.random.default_rng(0).random(len(y)) * ndtr(scores))
+        below = ndtri(rng.random(len(y)) * ndtr(scores))
         scores = np.where(y <= floor, np.minimum(scores, np.maximum(below, -EDGE)), scores)
         return cls(scores, (y - mixture.mean) / mixture.std, np.asarray(clusters))
 
@@ -101,9 +108,11 @@ class Calibration:
         # At Weibull's positions, the expected share of new rows below a quantile is the one asked.
         apart = np.quantile(self.scores, [tail, 0.5, 1 - tail], method="weibull")
         alike = np.quantile(np.abs(self.scores), level, method="weibull") * np.array([-1, 0, 1])
+        if (rows + 1) * tail < 1 - _ROUNDING:  # enough rows for the two tails together, not for one
+            apart[[0, 2]] = min(apart[0], alike[0]), max(apart[2], alike[2])
         # A few rows cannot tell one tail from the other, and are better spent on both at once.
         effective = rows / (1 + self.correlation * max(rows / self.cluster_count - 1, 0))
-        trust = effective / (effective + _ROWS_TO_PART_TAILS) if (rows + 1) * tail >= 1 else 0
+        trust = effective / (effective + _ROWS_TO_PART_TAILS)
         low, middle, high = (trust * apart + (1 - trust) * alike).tolist()
         widening = self._widening(1 - tail)
         return middle + widening * (low - middle), middle, middle + widening * (high - middle)

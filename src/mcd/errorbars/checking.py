@@ -33,8 +33,9 @@ def calibrate_and_check(
     examples = task.examples
     floor = 0.0 if examples.y.min() >= 0 and not log_target else -np.inf
     most = max(MOST_HELD // len(trained.calibrators), rows_needed(task.level))
+    rng = np.random.default_rng(task.seed)
     tested = [
-        _test(task, part, part.fold.test[:most], floor)
+        _test(task, part, part.fold.test[:most], floor, rng)
         for part in progress_bar(True, "Calibrating", trained.held_out)
     ]
 
@@ -61,7 +62,7 @@ def calibrate_and_check(
     return replace(final, scores=ratio * final.scores, scale=ratio * final.scale), pd.concat(checks)
 
 
-def _test(task: Task, part: HeldOut, rows: Rows, floor: float) -> _Tested:
+def _test(task: Task, part: HeldOut, rows: Rows, floor: float, rng: np.random.Generator) -> _Tested:
     predictions = predict_rows(part.predictor, part.encodings, task.examples.inputs.iloc[rows])
     forecasts = list(map(Forecast.of, predictions))
 
@@ -69,5 +70,5 @@ def _test(task: Task, part: HeldOut, rows: Rows, floor: float) -> _Tested:
         return np.split(np.asarray(values, float), range(CHUNK_ROWS, len(values), CHUNK_ROWS))
 
     chunks = forecasts, in_chunks(task.y[rows]), in_chunks(task.ranking.clusters(rows))
-    errors = [Errors.of(*chunk, floor) for chunk in zip(*chunks, strict=True)]
+    errors = [Errors.of(*chunk, floor, rng) for chunk in zip(*chunks, strict=True)]
     return _Tested(rows, forecasts, Errors.join(errors))

@@ -1,8 +1,8 @@
 """A fitted model of a table: all that predicting needs."""
 
+import math
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from mcd.contract import Predictor
@@ -39,7 +39,7 @@ class TableModel:
         """Calibrated, and in the target's own units. std² is model_std² + noise_std²."""
         self.check_level(level)
         chunks = predict_rows(self.network, self.description.encodings, inputs)
-        count = np.ceil(len(inputs) / CHUNK_ROWS)
+        count = math.ceil(len(inputs) / CHUNK_ROWS)
         parts = [
             self.calibration.answers(chunk, level, self.description.log_target)
             for chunk in progress_bar(count > 1, "Predicting", chunks, count)

@@ -20,15 +20,18 @@ def find_outliers(task: Task, trained: Trained, calibration: Calibration) -> pd.
     """The predicted median of each such row, on the model's scale, by line. The worst come first.
 
     Its target is five times as far out as its own 90% interval reaches, and its error is five times
-    the table's 95th percentile. The first test spares noisy rows, and the second the rare but
-    ordinary values of a target that is mostly zero.
+    the table's 95th percentile. The first test spares noisy rows, and the second spares ordinary
+    errors on rows of which the model was too sure.
     """
     inputs, y = task.examples.inputs, task.y
     errors = np.empty(len(y))
     for rows, predictor in trained.screens:
         for part in np.array_split(rows, 1 + len(rows) // _SCREENED_ROWS):
             errors[part] = np.abs(y[part] - _mean(predictor, trained.encodings, inputs.iloc[part]))
-    is_large = errors > _TIMES_TOO_FAR * np.quantile(errors, 0.95, method="lower")
+    values, counts = np.unique(y, return_counts=True)
+    # Beside the errors on a target's many zeros, those on all its other values would look large.
+    telling = errors[y != values[counts.argmax()]] if counts.max() > len(y) / 3 else errors
+    is_large = errors > _TIMES_TOO_FAR * np.quantile(telling, 0.95, method="lower")
     # A model with few calibration rows cannot vouch for 90%.
     scores = calibration.bounds(min(0.9, 1 - 1 / (len(calibration.scores) + 1)))
 

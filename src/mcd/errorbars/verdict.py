@@ -39,7 +39,7 @@ class Verdict:
     coverage: float
     coverage_range: tuple[float, float]  # at 95% confidence
     below: float  # the share of targets under their lower bound
-    on_bound: float  # and exactly on it, as zeros are
+    is_censored: bool  # whether so many sit on that bound, as zeros do, that few can fall below
     width: float
     thirds: dict[str, Coverage]  # of the rows with low, middle and high predictions
 
@@ -57,7 +57,7 @@ class Verdict:
             coverage=float(inside.mean()),
             coverage_range=share_range(inside, clusters),
             below=float(np.mean(y < lower)),
-            on_bound=float(np.mean(y == lower)),
+            is_censored=bool(np.mean(y == lower) > (1 - level) / 2),
             width=float(np.mean(upper - lower)),
             thirds={
                 # Bonferroni's correction, for three tests at once.
@@ -75,14 +75,14 @@ class Verdict:
 
     @property
     def too_wide(self) -> list[str]:
-        most = 1 if self.on_bound else self.level + _SLACK * (1 - self.level)
+        most = 1 if self.is_censored else self.level + _SLACK * (1 - self.level)
         return [k for k, one in self.thirds.items() if one.low > self.level and one.share > most]
 
     def lines(self) -> list[str]:
         low, high = self.coverage_range
         if high < self.level:
             finding = "That is too few: these intervals are too narrow for such rows."
-        elif low > self.level and self.on_bound:
+        elif low > self.level and self.is_censored:
             finding = "That is more than promised, since no zero can fall below a bound of zero."
         elif low > self.level:
             finding = "That is more than promised: these intervals are on the wide side."
