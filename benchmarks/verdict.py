@@ -31,7 +31,7 @@ from mcd.tables.table import read_table
 LEVEL = 0.9
 FRESH_ROWS = 1000
 PROTOCOL = "errorbars-pool"
-SMALL_MEMBERS = ("smooth", "exact", "coarse", "linear")
+SMALL_MEMBERS = ("smooth", "exact", "screened_bins", "line")
 SMALL_STEPS = 400
 
 Tables = tuple[pd.DataFrame, pd.DataFrame]  # the known rows and the fresh ones

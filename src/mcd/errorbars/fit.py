@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from joblib import cpu_count
 
 from mcd.contract import Method
@@ -126,6 +127,7 @@ def fit_model(plan: FitPlan, method: Any) -> Fit:
         examples = make_examples(table, ColumnOptions(target="load"))
         print(fit_model(plan_fit(table, examples), choose_method("errorbars-pool")).report)
     """
+    pa.default_memory_pool().release_unused()  # which still holds the room of the table's text
     examples = plan.examples
     y = np.log(examples.y) if plan.log_target else examples.y
     task = Task(examples, y, plan.ranking, plan.level, plan.seed)

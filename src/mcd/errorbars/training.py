@@ -12,7 +12,7 @@ import numpy as np
 
 from mcd.contract import Predictor
 from mcd.datasets.splits import Rows, Split
-from mcd.errorbars.folds import blocked_folds, forward_folds
+from mcd.errorbars.folds import MOST_TRAINING, blocked_folds, forward_folds
 from mcd.errorbars.partition import Ranking, three_parts
 from mcd.methods.pool import DropoutPool
 from mcd.predictive import Array, Mixture
@@ -86,7 +86,9 @@ def _cross_validate(task: Task, pool: DropoutPool) -> Trained:
     folds = blocked_folds(task.ranking, pool.settings.train.folds, task.level, task.seed)
     encoder = Encoder(task.examples.columns)
     x = encoder.fit_transform(task.examples.inputs)
-    logger.info(f"Training {len(pool.members) * len(folds)} networks on {len(x):,} rows.")
+    logger.info(f"Training the pool on {len(x):,} rows, in {len(folds)} folds.")
+    # Each thread holds a fold's encoded rows, which on a large table is most of the memory.
+    pool.threads = min(pool.threads, max(1, MOST_TRAINING // len(folds[0].train)))
     pool.fit(x, task.y, task.seed, folds)
     every = range(len(folds))
     held_out = [
@@ -125,9 +127,7 @@ def _roll_forward(task: Task, pool: DropoutPool) -> Trained:
 
     encoder = Encoder(task.examples.columns)
     x = encoder.fit_transform(task.examples.inputs)
-    logger.info(
-        f"Training {len(pool.members) * len(folds)} more on earlier rows, to test forecasts."
-    )
+    logger.info(f"Training it again on earlier rows only, to test {len(folds)} forecasts.")
     pool.fit(x, task.y, task.seed, folds)
     # A calibration carries over only between pools that scale their noise alike.
     factor = noise_scale / _noise_scale(pool)
