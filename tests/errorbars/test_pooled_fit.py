@@ -45,10 +45,11 @@ def test_a_target_that_is_mostly_zero(plan, small_pool):
 def test_mistyped_targets_are_named_and_leave_the_verdict_readable(plan, piles, small_pool, caplog):
     frame = piles[["depth", "soil", "load"]].copy()
     frame.loc[[10, 200], "load"] = 51234.5, -48000
-    fit = fit_model(plan(frame), small_pool())
+    fit = fit_model(job := plan(frame), small_pool())
     assert list(fit.outliers.index) == [12, 202]
     assert "line 12: 51234.5, where about" in caplog.text
     assert "Without the 2 unlikely targets" in fit.report
+    assert fit.model.answers(job.examples.inputs, 0.9)["std"].median() < 6
 
 
 def test_with_time_only_forecasts_judge_and_yet_the_latest_rows_train(plan, small_pool):
