@@ -95,7 +95,7 @@ def _table(label: str, own: Sequence[Check]) -> ReportTable:
         f"{_LL_GAP} of LL. The gap is ours minus the author's.",
         captions.splits(results),
         captions.protocols(results),
-        *captions.borrowed_tau(results),
+        *captions.prior_choices(results),
         *captions.warnings(results),
         *captions.quoting([check.quote for check in own]),
     ]

@@ -22,6 +22,12 @@ FEW_SPLITS_NOTE = (
     f"Runs that share fewer than {FEWEST_SPLITS} splits are not compared for bold, as a test on so "
     "few would call nearly all of them ties."
 )
+_RECIPE_NOTES = {
+    "strong": "The recipe of strong was chosen on validation rows of the nine published sets, "
+    "which as splits overlap hold about 42% of their test rows; no other table played a part.",
+    "pool": "The recipe of pool was chosen on rows of the suite outside its first split's test "
+    "set, starting from a trial that had been scored on the suite, concrete and power.",
+}
 OTHER_SPLITS_NOTE = f"{OTHER_SPLITS} Not known to be on the same splits as ours."
 _HELD_OUT = {
     "gap": "the middle third of one input",
@@ -141,10 +147,13 @@ def warnings(results: Sequence[Result], whole_table: Sequence[Result] = ()) -> l
     return [*notes, f"Missing splits: {'; '.join(gaps)}."] if gaps else notes
 
 
-def borrowed_tau(results: Sequence[Result]) -> list[str]:
+def prior_choices(results: Sequence[Result]) -> list[str]:
+    """What was settled before these runs, on rows that they may have been tested on."""
     fixed = dict.fromkeys(one.run.protocol for one in results if one.run.uses_published_tau)
     origin = "is from the author's search, which saw rows of other splits"
-    return [f"The τ of {', '.join(fixed)} {origin}."] if fixed else []
+    protocols = {one.run.protocol for one in results}
+    recipes = [note for protocol, note in _RECIPE_NOTES.items() if protocol in protocols]
+    return [f"The τ of {', '.join(fixed)} {origin}."] * bool(fixed) + recipes
 
 
 def quoting(quotes: Sequence[Quote], mark: str = QUOTED) -> list[str]:

@@ -172,7 +172,7 @@ def _about(results: Sequence[Result]) -> list[str]:
 def _notes(results: Sequence[Result]) -> list[str]:
     if not results:
         return []
-    notes = [captions.protocols(results), *captions.borrowed_tau(results)]
+    notes = [captions.protocols(results), *captions.prior_choices(results)]
     return [*notes, *captions.warnings(results)]
 
 

@@ -50,7 +50,7 @@ class Grid:
             scope,
             *self.omissions,
             captions.protocols(results),
-            *captions.borrowed_tau(results),
+            *captions.prior_choices(results),
         ]
 
 

@@ -145,7 +145,7 @@ def _transposed(rows: list[list[Cell]]) -> list[list[Cell]]:
 def _caption(selection: Selection, metrics: Sequence[str], rows: list[list[Cell]]) -> str:
     results = selection.results
     sentences = [captions.legend(metrics, results), captions.splits(results)]
-    sentences += [captions.protocols(results), *captions.borrowed_tau(results)]
+    sentences += [captions.protocols(results), *captions.prior_choices(results)]
     if any(cell.bold for row in rows for cell in row):
         sentences.append(captions.bold_note(results))
     if any(_has_too_few_splits(selection, metric) for metric in metrics):
