@@ -65,8 +65,9 @@ def test_with_time_only_forecasts_judge_and_yet_the_latest_rows_train(plan, smal
     assert fit.model.answers(latest, 0.9)["mean"][0] > 15
 
 
-def test_the_pool_is_given_folds_of_whole_groups(plan, piles, small_pool):
+def test_the_pool_is_given_folds_of_whole_groups(plan, piles, small_pool, caplog):
     job = plan(piles.assign(rig=np.arange(300) % 4), group="rig")
+    assert "4 groups show little" in caplog.text
     trained = train(
         Task(job.examples, job.examples.y, job.ranking, 0.9, 0), small_pool(steps=5, folds=5)
     )

@@ -33,6 +33,8 @@ from mcd.tables.table import Table
 
 logger = logging.getLogger(__name__)
 
+_FEW_GROUPS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class FitPlan:
@@ -79,6 +81,11 @@ def plan_fit(
         groups, distinct = pd.factorize(labels)
         ranking = Ranking.of_groups(groups, seed)
         held_out = f"whole groups, from the {len(distinct):,} in '{table.find(group)}'"
+        if len(distinct) < _FEW_GROUPS:
+            logger.warning(
+                f"Warning: {len(distinct)} groups show little of how groups differ, so the error "
+                "on new ones may be far from the verdict's."
+            )
     elif time:
         name = table.find(time)
         kinds = {column.name: column.kind for column in examples.columns}
