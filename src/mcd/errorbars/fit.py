@@ -18,6 +18,7 @@ from mcd.errorbars.checking import calibrate_and_check
 from mcd.errorbars.forecast import bounded_exp
 from mcd.errorbars.model import Description, TableModel
 from mcd.errorbars.outliers import find_outliers
+from mcd.errorbars.outside import Familiar
 from mcd.errorbars.partition import Ranking, check_row_count, copies
 from mcd.errorbars.report import verdict_lines, warnings
 from mcd.errorbars.rivals import rival_predictions
@@ -162,6 +163,7 @@ def fit_model(plan: FitPlan, method: Any) -> Fit:
         encodings=trained.encodings,
         names=plan.names,
         has_header=plan.has_header,
+        familiar=Familiar.learn(trained.encodings, examples.inputs.iloc[trained.rows]),
     )
     model = TableModel(description, trained.predictor, calibration)
     return Fit(model, verdict, checks, outliers, "\n".join(report))

@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 
 import pandas as pd
+from pydantic import Field
 
 from mcd.contract import Predictor
 from mcd.errorbars.calibration import Calibration, check_level
 from mcd.errorbars.forecast import CHUNK_ROWS, predict_rows
+from mcd.errorbars.outside import Familiar
 from mcd.errorbars.symmetric import SymmetricCalibration
 from mcd.progress import progress_bar
 from mcd.schema import checked
@@ -24,6 +26,7 @@ class Description:
     encodings: tuple[ColumnEncoding, ...]
     names: tuple[str, ...]  # all the training file's columns, to place those of a headerless file
     has_header: bool
+    familiar: Familiar = Field(default_factory=Familiar)
 
 
 @dataclass(frozen=True, eq=False)

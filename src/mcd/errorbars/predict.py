@@ -58,12 +58,8 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
     faults.refuse()
     inputs = pd.DataFrame(read, copy=False)
     answers = model.answers(inputs, level)
-    answers.insert(answers.columns.get_loc("median"), "outside", _flags(description, inputs))
-    if flagged := int((answers["outside"] != "").sum()):
-        logger.warning(
-            f"Warning: {flagged:,} of {len(answers):,} rows lie outside the training rows, where "
-            "intervals are unchecked. The column 'outside' says how."
-        )
+    flags = _flag_and_warn(description, inputs)
+    answers.insert(answers.columns.get_loc("median"), "outside", flags)
     verdict = None
     if name := found.get(description.target.name):
         try:
@@ -74,6 +70,22 @@ def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
             if len(known := np.flatnonzero(np.isfinite(y))):
                 verdict = Verdict.judge(answers.iloc[known], y[known], level, clusters=known)
     return Prediction(answers, verdict)
+
+
+def _flag_and_warn(description: Description, inputs: pd.DataFrame) -> list[str]:
+    flags = description.familiar.flags(description.encodings, inputs)
+    if flagged := sum(map(bool, flags)):
+        logger.warning(
+            f"Warning: {flagged:,} of {len(flags):,} rows lie outside the training rows, where "
+            "intervals are unchecked. The column 'outside' says how."
+        )
+    if drifted := description.familiar.drifted(description.encodings, inputs):
+        logger.warning(
+            f"Warning: this file as a whole has drifted from the training rows, in "
+            f"{', '.join(map(repr, drifted[:5]))}{' and more' if drifted[5:] else ''}. Its "
+            "intervals may not hold their level."
+        )
+    return flags
 
 
 def _read_input(encoding: ColumnEncoding, table: Table, name: str) -> pd.Series:
@@ -171,11 +183,3 @@ def _refuse_moved(description: Description, table: Table, inputs: list[str]) -> 
                     f"and '{other}' has moved in {table.path}. Put the columns in the training "
                     "file's order, or name them all and fit the model again."
                 )
-
-
-def _flags(description: Description, inputs: pd.DataFrame) -> list[str]:
-    flags = np.full(len(inputs), "", dtype=object)
-    for encoding in description.encodings:
-        for rows, reason in encoding.surprises(inputs[encoding.column.name]):
-            flags[rows.to_numpy()] += f"; {reason}"
-    return [flag.removeprefix("; ") for flag in flags]

@@ -5,7 +5,7 @@ A pool is cross-validated, and every row trains. Any other method leaves rows ou
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,7 @@ class Trained:
     account: str  # what became of the rows, in words
     # How large `predictor`'s standardised errors are, beside those of `held_out`.
     error_ratio: float = 1.0
+    rows: Rows | slice = field(default_factory=lambda: slice(None))  # that `predictor` trained on
 
 
 def train(task: Task, method: Any) -> Trained:
@@ -79,7 +80,9 @@ def _split(task: Task, method: Any) -> Trained:
         f"{len(calibration):,} calibrated it and {len(checking):,} checked it."
     )
     screens = [(np.arange(len(task.y)), method.fitted)]
-    return Trained(encoder.encodings_, method.fitted, held_out, [0], screens, account)
+    return Trained(
+        encoder.encodings_, method.fitted, held_out, [0], screens, account, rows=training
+    )
 
 
 def _cross_validate(task: Task, pool: DropoutPool) -> Trained:

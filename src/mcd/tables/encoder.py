@@ -68,16 +68,17 @@ class ColumnEncoding:
             angle = 2 * np.pi * (filled % cycle) / cycle
             yield from (np.sin(angle), np.cos(angle))
 
-    def surprises(self, values: pd.Series) -> Iterator[tuple[pd.Series, str]]:
-        """Rows unlike any training row, with the reason."""
+    def surprises(self, values: pd.Series, margin: float = 0.0) -> Iterator[tuple[pd.Series, str]]:
+        """Rows unlike any training row, with the reason. `margin` is a share of the range."""
         name = self.column.name
         if self.column.kind == "category":
             new, blank = ~values.isin(self.labels), values == ""
             yield new & ~blank, f"{name} is a new category"
             yield new & blank, f"{name} is missing"
             return
-        yield values < self.low, f"{name} below {self._show(self.low)}"
-        yield values > self.high, f"{name} above {self._show(self.high)}"
+        slack = margin * (self.high - self.low)
+        yield values < self.low - slack, f"{name} below {self._show(self.low)}"
+        yield values > self.high + slack, f"{name} above {self._show(self.high)}"
         if not self.gaps:
             yield values.isna(), f"{name} is missing"
 
