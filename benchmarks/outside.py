@@ -55,11 +55,11 @@ def main() -> None:
     for name in SUITE:
         print("|", " | ".join(measure(name)), "|", flush=True)
     print(
-        f"\nWritten by `python benchmarks/outside.py`. Half of a table's rows, at most {MOST_ROWS:,}, "
-        "are learnt from, in so many processor seconds, and the shares are of as many others. "
-        '"Beyond a range" is what flagging every new extreme, label or gap would give. In a swapped '
-        f"row, one column whose rank correlation with another is above {STRONG} takes another row's "
-        "value, more than a standard deviation from its own."
+        "\nWritten by `python benchmarks/outside.py`. Half of a table's rows, at most "
+        f"{MOST_ROWS:,}, are learnt from, in so many processor seconds, and the shares are of as "
+        "many others. 'Beyond a range' is what flagging every new extreme, label or gap would "
+        "give. In a swapped row, one column whose rank correlation with another is above "
+        f"{STRONG} takes another row's value, more than a standard deviation from its own."
     )
 
 

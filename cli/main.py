@@ -20,6 +20,8 @@ COMMANDS = {
     "score": "score your own method's predictions into records",
     "fit": "fit a model with checked error bars to your own table",
     "predict": "add predictions and intervals to a table",
+    "explain": "say which columns drive a model's predictions, and their spread",
+    "suggest": "choose the next rows to measure, from a table of candidates",
     "experiment": "run one of the paper's other experiments",
 }
 _WRONG_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError)

@@ -24,32 +24,37 @@ def main(arguments: list[str]) -> int:
     add("model", type=Path, metavar="MODEL", help="a file that `mcd fit` saved")
     add("file", type=Path, metavar="FILE", help="a table with the model's input columns")
     add("--level", type=float, default=0.9, help="of the intervals (default: 0.9)")
+    add("--above", type=float, metavar="X", help="add p_above, the chance of a target above X")
+    add("--below", type=float, metavar="X", help="add p_below, likewise")
+    add(
+        "--quantile",
+        type=float,
+        action="append",
+        default=[],
+        metavar="P",
+        help="add q_P, which the target is below with chance P: a one-sided bound; may be repeated",
+    )
     add("--out", type=Path, metavar="FILE", help="write a .csv or .xlsx file instead of printing")
     add_reading_options(parser, dates_and_gaps=True)
     options = parse_with_gaps(parser, arguments)
     if options.out:
         check_output(options.out, PREDICTIONS, [options.file, options.model], (".csv", ".xlsx"))
 
-    from mcd.errorbars.modelfile import load_model
+    from mcd.errorbars.api import load
     from mcd.errorbars.output import check_xlsx_size, write_csv, write_xlsx
-    from mcd.errorbars.predict import predict_table
     from mcd.tables.table import read_table
 
-    model = load_model(options.model)
+    model = load(options.model)
     table = read_table(options.file, reading_options(options))
     logger.info(f"Read {table.summary}")
     if as_workbook := options.out and options.out.suffix.lower() == ".xlsx":
         check_xlsx_size(table)
-    prediction = predict_table(model, table, options.level)
+    answers = model.predict(table, options.level, options.above, options.below, options.quantile)
     if options.out:
         with atomic_writer(options.out) as file:
-            (write_xlsx if as_workbook else write_csv)(table, prediction.answers, file)
+            (write_xlsx if as_workbook else write_csv)(table, answers, file)
         logger.info(f"Saved the predictions as {options.out}.")
     else:
-        write_csv(table, prediction.answers, sys.stdout.buffer)
+        write_csv(table, answers, sys.stdout.buffer)
         sys.stdout.flush()
-    if verdict := prediction.verdict:
-        rows = f"{verdict.rows:,} row{'s' * (verdict.rows > 1)}"
-        heading = f"On the {rows} with a target (any that trained the model will flatter it):"
-        logger.info("\n".join([heading, *verdict.lines()]))
     return 0

@@ -57,6 +57,26 @@ def test_the_page_on_splits_runs_as_printed(mcd):
     assert Path("splits/split-00/test.csv").exists()
 
 
+def test_the_worked_example_ends_in_a_decision(mcd, monkeypatch):
+    from mcd.errorbars import fit
+
+    brief = {"train.base_steps": 300, "train.folds": 3, "model.width": 20, "samples": 60}
+    brief |= dict.fromkeys(f"pool.{name}" for name in ("exact", "coarse", "medium", "fine"))
+    choose = fit.choose_method
+    monkeypatch.setattr(fit, "choose_method", lambda name, folders: choose(name, brief))
+    tables, in_python = blocks("decisions.md", "python")
+    exec(tables, names := {})
+    for command in commands("decisions.md"):
+        result = mcd(*command)
+        assert result.status == 0, result.err
+    checked = names["pd"].read_csv("checked.csv")
+    depths = checked[checked["p_above"] >= 0.95].groupby("soil")["depth"].min()
+    assert (depths["sand"], depths["clay"]) == (12, 14)  # as the true distribution has it
+    exec(in_python, names)
+    assert names["ranking"]["input"][0] == "depth"
+    assert names["ranking"].set_index("input")["spread"].idxmax() == "soil"
+
+
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

@@ -5,17 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from mcd.api import run
+    from mcd.errorbars.api import Model, fit, load
     from mcd.errors import InputError
     from mcd.estimator import MCDropoutRegressor
     from mcd.predictive import Mixture
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "MCDropoutRegressor", "Mixture", "run"]
+__all__ = ["InputError", "MCDropoutRegressor", "Mixture", "Model", "fit", "load", "run"]
 
 _HOMES = {
     "InputError": "errors",
     "MCDropoutRegressor": "estimator",
     "Mixture": "predictive",
+    "Model": "errorbars.api",
+    "fit": "errorbars.api",
+    "load": "errorbars.api",
     "run": "api",
 }
 

@@ -1,9 +1,7 @@
 """`mcd.run`: the benchmark from Python, with its results as a DataFrame."""
 
-import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +12,7 @@ from mcd.errors import InputError
 from mcd.planning.overrides import dotted
 from mcd.planning.runs import run_sweep
 from mcd.planning.sweep import combine
+from mcd.progress import showing_notes
 from mcd.schema import flatten
 
 StrPath = str | os.PathLike[str]
@@ -62,7 +61,7 @@ def run(
         if not choices[key]:
             raise InputError(f"in `sweep`, {key} needs a list of values, such as [a, b].")
     runs = combine(choices, Path(recipe) if recipe else None)
-    with _showing_notes():
+    with showing_notes():
         progress = run_sweep(runs, [Path(config_dir)] if config_dir else [])
     problems = [f"{name} could not be had." for name in progress.missing]
     problems += [f"{task} failed: {reason}" for task, reason in progress.failed.items()]
@@ -70,21 +69,6 @@ def run(
         more = f" There are {len(problems) - 1} more failures." if problems[1:] else ""
         raise InputError(f"{problems[0]}{more} Finished splits are kept for the same call.")
     return _tabulate(progress.records)
-
-
-@contextmanager
-def _showing_notes() -> Iterator[None]:
-    """As the command does, on standard error, unless the caller has set up logging."""
-    logger, handler = logging.getLogger("mcd"), logging.StreamHandler()
-    level = logger.level
-    if not logger.hasHandlers():
-        logger.addHandler(handler)
-        logger.setLevel(level or logging.INFO)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
 
 
 def _tabulate(paths: list[Path]) -> pd.DataFrame:

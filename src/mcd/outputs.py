@@ -13,6 +13,9 @@ from typing import NamedTuple
 from mcd.errors import InputError
 
 _MOST_BYTES = 2**24
+_LAST = rb"(?:median|p_above|p_below|q_[\d.e-]+)"  # of the columns that `mcd predict` adds
+FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
 _SHEET = "xl/worksheets/sheet{}.xml"
 
 
@@ -45,10 +48,13 @@ PREDICTIONS = Kind(
     "an output of `mcd predict`",
     [
         # A column after the last of ours was added by the user, and exists nowhere else.
-        rb'(?:[^"\n]|"[^"]*")*?model_std,\w*noise_std,\w*outside(?:,\w*median)?\n',
-        rb"(?s)<\?xml(?:(?!</row>).)*?noise_std</t></is></c><c [^>]*><is><t>\w*outside"
-        rb"(?:</t></is></c><c [^>]*><is><t>\w*median)?</t></is></c></row>",
+        rb'(?:[^"\n]|"[^"]*")*?model_std,[^,\n]*noise_std,[^,\n]*outside(?:,[^,\n]*%b)*\n' % _LAST,
+        rb"(?s)<\?xml(?:(?!</row>).)*?noise_std</t></is></c><c [^>]*><is><t>[^<]*outside"
+        rb"(?:</t></is></c><c [^>]*><is><t>[^<]*%b)*</t></is></c></row>" % _LAST,
     ],
+)
+FIT_REPORT = Kind(
+    "a report of `mcd fit`", [rb"(?s)<!doctype html>.{,200}<title>Model of .*<p>Made by mcd "]
 )
 SPLIT_ROWS = Kind("an output of `mcd splits`", [rb"row,(?:x\d+,)+y\n"])
 SPLITS_LABEL = Kind("an output of `mcd splits`", [rb'\{\s*"format": \d+,\s*"dataset":'])
@@ -78,6 +84,12 @@ def check_output(
             f"writing {path} would overwrite a file that is not {kind.name}. "
             "Write elsewhere, or move that file away."
         )
+
+
+def check_model_output(path: Path, others: Iterable[Path]) -> None:
+    check_output(path, MODEL, others)
+    if path.suffix.lower() in _TABLE_SUFFIXES:
+        raise InputError(f"--out names the model, such as model.mcd; {path} is a table's name.")
 
 
 def check_folder(path: Path) -> None:

@@ -66,12 +66,17 @@ class Mixture:
     @property
     def pass_variance(self) -> Array:
         """[rows]: the part of `model_variance` that lies between passes, and not within one."""
+        means, weights = self.by_pass()
+        variance: Array = (weights * np.square(means - self.mean[:, None])).sum(axis=1)
+        return variance
+
+    def by_pass(self) -> tuple[Array, Array]:
+        """Each pass's own mean and its weight, [rows, passes] each. A pass is one function."""
         order = np.argsort(self.passes, kind="stable")
         starts = np.unique(self.passes[order], return_index=True)[1]
         weights = np.broadcast_to(self.weights, self.means.shape)[:, order]
-        shifts = np.add.reduceat(weights * (self.means[:, order] - self.mean[:, None]), starts, 1)
-        variance: Array = (np.square(shifts) / np.add.reduceat(weights, starts, 1)).sum(axis=1)
-        return variance
+        totals = np.add.reduceat(weights, starts, 1)
+        return np.add.reduceat(weights * self.means[:, order], starts, 1) / totals, totals
 
     @property
     def noise_variance(self) -> Array:

@@ -1,6 +1,8 @@
 """A progress bar for work inside one fit."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from threading import RLock
 from typing import Any
 
@@ -18,3 +20,18 @@ def progress_bar(
 ) -> Any:
     """Drawn only on a terminal, and erased at the end."""
     return _Bar(items, title, total, leave=False, disable=None if is_wanted else True)
+
+
+@contextmanager
+def showing_notes() -> Iterator[None]:
+    """As the commands do, on standard error, unless the caller has set up logging."""
+    logger, handler = logging.getLogger("mcd"), logging.StreamHandler()
+    level = logger.level
+    if not logger.hasHandlers():
+        logger.addHandler(handler)
+        logger.setLevel(level or logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

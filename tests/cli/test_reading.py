@@ -1,5 +1,4 @@
 import argparse
-from pathlib import Path
 
 import pytest
 
@@ -18,10 +17,3 @@ def test_a_gap_is_taken_as_typed(value):
 def test_dashes_are_a_gap_but_an_option_is_not(mcd, command):
     assert "No such file" in mcd(*command.split(), "--missing", "---").err
     assert "expected one argument" in mcd(*command.split(), "--missing", "--header=1").err
-
-
-def test_a_second_target_is_refused(mcd):
-    done = mcd("fit", "a.csv", "--target", "a", "--target", "b", "--out", "m.mcd")
-    assert (done.status, done.err.count("\n")) == (2, 1)
-    assert "a model has one --target" in done.err
-    assert not Path("m.mcd").exists()

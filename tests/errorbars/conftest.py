@@ -7,7 +7,7 @@ import pytest
 
 from mcd.errorbars import rivals
 from mcd.errorbars.fit import choose_method, fit_model, plan_fit
-from mcd.errorbars.modelfile import save_model
+from mcd.errorbars.modelfile import save_models
 from mcd.planning.protocols import load_protocol
 from mcd.tables.examples import make_examples
 from mcd.tables.options import ColumnOptions
@@ -78,7 +78,7 @@ def fitted(plan, piles):
 
 @pytest.fixture
 def model_path(fitted, tmp_path):
-    save_model(fitted.model, tmp_path / "piles.mcd")
+    save_models([fitted.model], tmp_path / "piles.mcd")
     return tmp_path / "piles.mcd"
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from mcd.errorbars.arrays import to_arrays
 from mcd.errorbars.fit import choose_method, fit_model
-from mcd.errorbars.modelfile import load_model, save_model
+from mcd.errorbars.modelfile import load_models, save_models
 from mcd.errorbars.partition import three_parts
 from mcd.errorbars.predict import predict_table
 
@@ -163,10 +163,10 @@ def test_a_model_of_any_protocol_predicts_the_same_from_its_file(
     (tmp_path / "protocol" / "brief.yaml").write_text(text)
     fit = fit_model(plan(piles), choose_method("brief", folders=[tmp_path]))
     assert fit.verdict.rmse < piles["load"].std() / 2
-    save_model(fit.model, tmp_path / "m.mcd")
+    save_models([fit.model], tmp_path / "m.mcd")
     before, after = (
         predict_table(model, table_of(piles[:9]), 0.9).answers
-        for model in (fit.model, load_model(tmp_path / "m.mcd"))
+        for model in (fit.model, load_models(tmp_path / "m.mcd")[0])
     )
     pd.testing.assert_frame_equal(before, after, check_exact=True)
 
@@ -174,7 +174,7 @@ def test_a_model_of_any_protocol_predicts_the_same_from_its_file(
 def test_the_command_fits_the_protocol_that_it_is_given(mcd, piles):
     piles.to_csv("piles.csv", index=False)
     assert mcd("fit", "piles.csv", "--target=load", "--out=m.mcd", "--protocol=linear").status == 0
-    assert type(load_model(Path("m.mcd")).network).__name__ == "FittedLine"
+    assert type(load_models(Path("m.mcd"))[0].network).__name__ == "FittedLine"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcd.errorbars.modelfile import load_model
+from mcd.errorbars.modelfile import load_models
 from mcd.errorbars.predict import predict_table
 from mcd.errors import InputError
 
@@ -30,7 +30,7 @@ def npy(array):
 
 
 def test_a_saved_model_predicts_exactly_the_same(fitted, model_path, table_of, piles):
-    models = fitted.model, load_model(model_path)
+    models = fitted.model, load_models(model_path)[0]
     before, after = (predict_table(model, table_of(piles), 0.8).answers for model in models)
     pd.testing.assert_frame_equal(before, after, check_exact=True)
 
@@ -99,7 +99,7 @@ def test_a_cut_or_altered_file_is_refused(model_path):
     for contents in (b"", b"a,b\n1,2\n", sound[: len(sound) // 2], flipped):
         model_path.write_bytes(contents)
         with pytest.raises(InputError, match="is damaged"):
-            load_model(model_path)
+            load_models(model_path)
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_cut_or_altered_file_is_refused(model_path):
 def test_parts_that_do_not_fit_together_are_refused(model_path, name, contents):
     rewrite(model_path, name, lambda _: contents)
     with pytest.raises(InputError, match="is damaged"):
-        load_model(model_path)
+        load_models(model_path)
 
 
 def test_a_pickle_inside_is_never_loaded(model_path, tmp_path):
@@ -127,5 +127,5 @@ def test_a_pickle_inside_is_never_loaded(model_path, tmp_path):
 
     rewrite(model_path, "calibration/scores.npy", lambda _: npy(np.array([Trap()])))
     with pytest.raises(InputError, match="is damaged"):
-        load_model(model_path)
+        load_models(model_path)
     assert not (tmp_path / "sprung").exists()

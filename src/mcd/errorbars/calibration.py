@@ -7,6 +7,7 @@ quantiles then say which of the model's quantiles bound an interval (Chernozhuko
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -140,13 +141,27 @@ class Calibration:
             }
         )
 
-    def cdf(self, scores: Array) -> Array:
-        """[rows] -> [rows]: the calibrated probability below each, as the intervals imply it."""
-        levels = np.linspace(0, 1, min(len(self.scores) + 2, 101))[1:-1]
-        lows, _, highs = np.transpose([self.bounds(level) for level in levels])
-        probabilities = np.r_[(1 - levels[::-1]) / 2, (1 + levels) / 2]
-        cdf: Array = np.interp(scores, np.sort(np.r_[lows, highs]), probabilities, 0, 1)
-        return cdf
+    def score_at(self, probability: float) -> float:
+        """Of the calibrated quantile, which is a bound of the interval that has this tail."""
+        level = round(abs(2 * probability - 1), 12)
+        return self.bounds(level or 0.5)[1 + int(np.sign(probability - 0.5))]
+
+    def probability_below(self, scores: Array) -> Array:
+        """[rows] -> [rows]: the inverse of `score_at`, with normal tails where that ends."""
+        known, deviates = self._ladder
+        ends = np.clip(scores, known[0], known[-1])
+        slope = np.ptp(deviates) / max(np.ptp(known), _ROUNDING)
+        probabilities: Array = ndtr(np.interp(ends, known, deviates) + slope * (scores - ends))
+        return probabilities
+
+    @cached_property
+    def _ladder(self) -> tuple[Array, Array]:
+        """Scores in order, with the normal deviates of their calibrated probabilities."""
+        levels = np.arange(1, 100) / 100
+        levels = levels[[rows_needed(level) <= len(self.scores) for level in levels]]
+        lows, middles, highs = np.transpose([self.bounds(level) for level in levels])
+        probabilities = np.r_[(1 - levels[::-1]) / 2, 0.5, (1 + levels) / 2]
+        return np.sort(np.r_[lows, middles[0], highs]), ndtri(probabilities)
 
     def _widening(self, probability: float) -> float:
         """Student's t over the normal, since a few groups show little of how groups can differ.

@@ -53,7 +53,7 @@ def calibrate_and_check(
         checks.append(
             answers.set_axis(examples.inputs.index[rows]).assign(
                 target=examples.y[rows],
-                cdf=calibration.cdf(test.errors.scores),
+                cdf=calibration.probability_below(test.errors.scores),
                 cluster=test.errors.clusters,
                 fold=index,
             )

@@ -16,10 +16,10 @@ from mcd.contract import Method
 from mcd.errorbars.arrays import check_storable
 from mcd.errorbars.checking import calibrate_and_check
 from mcd.errorbars.forecast import bounded_exp
-from mcd.errorbars.model import Description, TableModel
+from mcd.errorbars.model import KEPT_HASHES, Description, TableModel
 from mcd.errorbars.outliers import find_outliers
 from mcd.errorbars.outside import Familiar
-from mcd.errorbars.partition import Ranking, check_row_count, copies
+from mcd.errorbars.partition import Ranking, check_row_count, copies, row_hashes
 from mcd.errorbars.report import verdict_lines, warnings
 from mcd.errorbars.rivals import rival_predictions
 from mcd.errorbars.training import Task, train
@@ -69,10 +69,11 @@ def plan_fit(
     group: str | None = None,
     time: str | None = None,
     seed: int = 0,
+    folds: int = 1,
 ) -> FitPlan:
-    """Decides how rows are held out. The options are those of `mcd fit`."""
+    """Decides how rows are held out. `folds` is a pool's, and the rest are options of `mcd fit`."""
     lines = examples.inputs.index
-    check_row_count(len(lines), level)
+    check_row_count(len(lines), level, 1 if time else folds)
     if log_target and (examples.y <= 0).any():
         cells = table.cells[examples.target.name].loc[lines[examples.y <= 0]]
         raise InputError(f"--log-target needs targets above zero, unlike {table.locate(cells)}.")
@@ -164,9 +165,11 @@ def fit_model(plan: FitPlan, method: Any) -> Fit:
         names=plan.names,
         has_header=plan.has_header,
         familiar=Familiar.learn(trained.encodings, examples.inputs.iloc[trained.rows]),
+        verdict="\n".join(report),
+        row_hashes=tuple(np.unique(row_hashes(examples.inputs, examples.y))[:KEPT_HASHES].tolist()),
     )
     model = TableModel(description, trained.predictor, calibration)
-    return Fit(model, verdict, checks, outliers, "\n".join(report))
+    return Fit(model, verdict, checks, outliers, description.verdict)
 
 
 def _refuse_gaps(table: Table, column: str, gaps: pd.Series) -> None:

@@ -4,6 +4,8 @@ import dataclasses
 import io
 import json
 import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +30,16 @@ _CALIBRATION = "calibration/"
 _MAX_BYTES = 500_000_000
 
 
-def save_model(model: TableModel, path: Path) -> None:
+def save_models(models: Sequence[TableModel], path: Path) -> None:
+    """One for each target. The arrays of those after the first go under 1/, 2/ and so on."""
+    first, *others = (dataclasses.asdict(model.description) for model in models)
     manifest = {"version": VERSION, "written_by": __version__}
-    text = json.dumps(manifest | {"description": dataclasses.asdict(model.description)}, indent=1)
-    arrays = {_NETWORK + name: array for name, array in to_arrays(model.network).items()}
-    arrays |= {_CALIBRATION + name: value for name, value in vars(model.calibration).items()}
+    text = json.dumps(manifest | {"description": first, "other_targets": others}, indent=1)
+    arrays: dict[str, Any] = {}
+    for folder, model in zip(_folders(), models, strict=False):
+        parts = {_NETWORK: to_arrays(model.network), _CALIBRATION: vars(model.calibration)}
+        for part, values in parts.items():
+            arrays |= {folder + part + name: value for name, value in values.items()}
     with atomic_writer(path) as file, zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text)
         for name, array in arrays.items():
@@ -40,14 +47,13 @@ def save_model(model: TableModel, path: Path) -> None:
                 np.save(entry, array, allow_pickle=False)
 
 
-def load_model(path: Path) -> TableModel:
+def load_models(path: Path) -> list[TableModel]:
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 manifest = _manifest(archive)
                 if manifest["version"] <= VERSION:
-                    description = parse(Description, manifest["description"])
-                    return _unpack(archive, description, manifest["version"])
+                    return _unpack(archive, manifest)
         # Between them, zipfile, zlib, JSON and NumPy raise nearly every kind of error on damage.
         except Exception as error:
             raise InputError(
@@ -65,13 +71,25 @@ def _manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     return dict(json.loads(archive.read(_MANIFEST)))
 
 
-def _unpack(archive: zipfile.ZipFile, description: Description, version: int) -> TableModel:
+def _folders() -> Iterator[str]:
+    return (f"{index}/" if index else "" for index in count())
+
+
+def _unpack(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[TableModel]:
     # Each entry is read whole, which is what makes zipfile test its checksum.
     arrays = {
         name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
         for name in archive.namelist()
         if name != _MANIFEST
     }
+    descriptions = manifest["description"], *manifest.get("other_targets", ())
+    return [
+        _model(_under(folder, arrays), parse(Description, description), manifest["version"])
+        for folder, description in zip(_folders(), descriptions, strict=False)
+    ]
+
+
+def _model(arrays: Arrays, description: Description, version: int) -> TableModel:
     calibration: Calibration | SymmetricCalibration
     if version < 3:
         calibration = SymmetricCalibration(np.abs(_scores(arrays["calibration"])))
@@ -84,12 +102,12 @@ def _unpack(archive: zipfile.ZipFile, description: Description, version: int) ->
 
 
 def _calibration(arrays: Arrays) -> Calibration:
-    scale, floor, count, correlation = (
+    scale, floor, clusters, correlation = (
         float(arrays[name]) for name in ("scale", "floor", "cluster_count", "correlation")
     )
-    if not (0 <= scale < np.inf and floor < np.inf and count >= 1 and 0 <= correlation <= 1):
+    if not (0 <= scale < np.inf and floor < np.inf and clusters >= 1 and 0 <= correlation <= 1):
         raise ValueError("its calibration is out of range")
-    return Calibration(_scores(arrays["scores"]), scale, floor, count, correlation)
+    return Calibration(_scores(arrays["scores"]), scale, floor, clusters, correlation)
 
 
 def _scores(scores: Array) -> Array:

@@ -25,11 +25,11 @@ _HARMLESS = r"\s*(?:[+-][$€£¥₹]?[\d.,][\d.,'’ ]*(?:[eE][+-]?\d+)?[a-zA-Z
 
 def write_csv(table: Table, answers: pd.DataFrame, file: BinaryIO) -> None:
     """UTF-8 with commas, whatever the table was read from."""
-    header = list(_defuse(pd.Series(_header(table, answers))))
+    header = list(defuse(pd.Series(_header(table, answers))))
     for start in range(0, len(answers), _CHUNK_ROWS):
         rows = slice(start, start + _CHUNK_ROWS)
         cells = table.cells.iloc[rows].reset_index(drop=True)
-        chunk = pd.concat([cells, answers.iloc[rows].reset_index(drop=True)], axis=1).apply(_defuse)
+        chunk = pd.concat([cells, answers.iloc[rows].reset_index(drop=True)], axis=1).apply(defuse)
         text = chunk.to_csv(header=False if start else header, index=False, lineterminator="\n")
         file.write(text.encode())
 
@@ -84,7 +84,7 @@ def _header(table: Table, answers: pd.DataFrame) -> list[str]:
     return table.names + [prefix + name for name in answers]
 
 
-def _defuse(cells: pd.Series) -> pd.Series:
+def defuse(cells: pd.Series) -> pd.Series:
     """An apostrophe stops a spreadsheet from running a cell as a formula."""
     if cells.dtype == float:
         return cells

@@ -102,7 +102,7 @@ class Familiar:
                 name, *rest = dict.fromkeys(
                     encodings[sources[at]].column.name for at in worst.inputs
                 )
-                yield start + row, f"{name} does not go with {', '.join(rest)}"
+                yield start + int(row), f"{name} does not go with {', '.join(rest)}"
 
 
 def _threshold(scores: Array, share: float) -> float:

@@ -6,6 +6,7 @@ from typing import NoReturn, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mcd.datasets.splits import Rows
 from mcd.errorbars.calibration import rows_needed
@@ -56,8 +57,12 @@ class Ranking:
         )
 
 
-def check_row_count(rows: int, level: float) -> None:
-    if rows < (needed := math.ceil(max(rows_needed(level), 5) / HELD_SHARE)):
+def check_row_count(rows: int, level: float, folds: int = 1) -> None:
+    """Cross-validation needs fewer rows than one split does, as each row serves several ends."""
+    needed = math.ceil(max(rows_needed(level), 5) / HELD_SHARE)
+    if folds > 1:
+        needed = math.ceil(max(rows_needed(level), FEWEST_TRAINING) * folds / (folds - 1))
+    if rows < needed:
         raise InputError(
             f"checked {100 * level:g}% intervals need at least {needed:,} rows "
             f"with a target, and there are {rows:,}."
@@ -80,11 +85,17 @@ def three_parts(ranking: Ranking, level: float) -> list[Rows]:
     return np.split(ranking.order, cuts)
 
 
+def row_hashes(inputs: pd.DataFrame, y: Array) -> NDArray[np.uint64]:
+    """[rows], equal for rows whose inputs and targets are."""
+    of_inputs = pd.util.hash_pandas_object(inputs, index=False).to_numpy()
+    hashes: NDArray[np.uint64] = of_inputs ^ pd.util.hash_array(y)
+    return hashes
+
+
 def copies(inputs: pd.DataFrame, y: Array) -> Rows:
     """Groups each row with its exact copies, which would otherwise check what was memorised.
 
     Where most rows have a copy, that is the nature of the data, and every row stands alone.
     """
-    hashes = pd.util.hash_pandas_object(inputs, index=False).to_numpy() ^ pd.util.hash_array(y)
-    groups, distinct = pd.factorize(hashes)
+    groups, distinct = pd.factorize(row_hashes(inputs, y))
     return groups if len(distinct) >= len(y) / 3 else np.arange(len(y))

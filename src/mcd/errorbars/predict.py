@@ -1,19 +1,15 @@
 """Applies a model to a table's rows."""
 
 import logging
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from mcd.errorbars.limits import NO_LIMITS, Limits
+from mcd.errorbars.matching import read_rows
 from mcd.errorbars.model import Description, TableModel
 from mcd.errorbars.verdict import Verdict
-from mcd.errors import InputError
-from mcd.tables.columns import Column
-from mcd.tables.encoder import ColumnEncoding
-from mcd.tables.faults import Faults
-from mcd.tables.labels import BOOLEANS, respellings
 from mcd.tables.table import Table
 
 logger = logging.getLogger(__name__)
@@ -25,56 +21,42 @@ class Prediction:
     verdict: Verdict | None  # on the rows that have a target
 
 
-def predict_table(model: TableModel, table: Table, level: float) -> Prediction:
+def predict_table(
+    model: TableModel, table: Table, level: float, limits: Limits = NO_LIMITS
+) -> Prediction:
     """Predicts every row of a table, and scores those that have a target.
 
     Args:
-        model: from `fit_model` or `load_model`.
+        model: from `fit_model` or `load_models`.
         table: new rows, with a column for each of the model's inputs.
         level: the share of targets that the intervals should hold.
+        limits: any further questions, whose answers come last.
 
     Example:
         table = read_table(Path("new-piles.csv"))
-        predict_table(load_model(Path("piles.mcd")), table, 0.9).answers[["lower", "upper"]]
+        predict_table(*load_models(Path("piles.mcd")), table, 0.9).answers[["lower", "upper"]]
     """
-    description = model.description
     model.check_level(level)  # A level out of reach is refused before any work.
-    found = _match_columns(description, table)
-    columns = [encoding.column for encoding in description.encodings]
-    # What stood for a gap in the training file does so here too.
-    missing = [
-        f"{found[column.name]}={value}"
-        for column in (*columns, description.target)
-        if column.name in found
-        for value in column.missing
-    ]
-    table = replace(
-        table, options=replace(table.options, missing=(*table.options.missing, *missing))
-    )
-    faults, read = Faults(), {}
-    for encoding in description.encodings:
-        with faults.gather():
-            read[encoding.column.name] = _read_input(encoding, table, found[encoding.column.name])
-    faults.refuse()
-    inputs = pd.DataFrame(read, copy=False)
-    answers = model.answers(inputs, level)
-    flags = _flag_and_warn(description, inputs)
-    answers.insert(answers.columns.get_loc("median"), "outside", flags)
-    verdict = None
-    if name := found.get(description.target.name):
-        try:
-            y = _read(description.target, table, name).to_numpy()
-        except InputError as error:
-            logger.warning(f"Warning: the predictions were not scored, since {error}")
-        else:
-            if len(known := np.flatnonzero(np.isfinite(y))):
-                verdict = Verdict.judge(answers.iloc[known], y[known], level, clusters=known)
-    return Prediction(answers, verdict)
+    inputs, y = read_rows(model.description, table)
+    answers = answer_rows(model, inputs, level, limits)
+    _warn(model.description, inputs, answers["outside"])
+    if not len(known := np.flatnonzero(np.isfinite(y))):
+        return Prediction(answers, None)
+    return Prediction(answers, Verdict.judge(answers.iloc[known], y[known], level, clusters=known))
 
 
-def _flag_and_warn(description: Description, inputs: pd.DataFrame) -> list[str]:
+def answer_rows(
+    model: TableModel, inputs: pd.DataFrame, level: float, limits: Limits = NO_LIMITS
+) -> pd.DataFrame:
+    """All the new columns, for inputs as `read_rows` gives them."""
+    answers, description = model.answers(inputs, level, limits), model.description
     flags = description.familiar.flags(description.encodings, inputs)
-    if flagged := sum(map(bool, flags)):
+    answers.insert(answers.columns.get_loc("median"), "outside", flags)
+    return answers
+
+
+def _warn(description: Description, inputs: pd.DataFrame, flags: pd.Series) -> None:
+    if flagged := int((flags != "").sum()):
         logger.warning(
             f"Warning: {flagged:,} of {len(flags):,} rows lie outside the training rows, where "
             "intervals are unchecked. The column 'outside' says how."
@@ -85,101 +67,3 @@ def _flag_and_warn(description: Description, inputs: pd.DataFrame) -> list[str]:
             f"{', '.join(map(repr, drifted[:5]))}{' and more' if drifted[5:] else ''}. Its "
             "intervals may not hold their level."
         )
-    return flags
-
-
-def _read_input(encoding: ColumnEncoding, table: Table, name: str) -> pd.Series:
-    """Undoes what a spreadsheet does to codes: 012 becomes 12, and 1 and True swap."""
-    if encoding.column.kind == "number" and (encoding.low, encoding.high) == (0, 1):
-        cells = table.cells.copy(deep=False)
-        words = cells[name].str.strip().str.lower()
-        if (boolean := words.isin(BOOLEANS)).any():
-            cells.loc[boolean, name] = words[boolean].map(BOOLEANS)
-            table = replace(table, cells=cells)
-    values = _read(encoding.column, table, name)
-    if encoding.labels and (known := respellings(values.cat.categories, encoding.labels)):
-        pairs = ", ".join(f"'{new}' for '{old}'" for new, old in list(known.items())[:3])
-        logger.info(f"'{name}' spells labels unlike the training file, and has {pairs}.")
-        return values.map(lambda label: known.get(label, label)).astype("category")
-    return values
-
-
-def _read(column: Column, table: Table, name: str) -> pd.Series:
-    spelled, values = column.read(table, name)
-    if bool(spelled.unit) != bool(column.unit) and values.abs().max() > 0:
-        logger.warning(
-            f"Warning: '{name}' is written with {spelled.unit or 'no unit'} here, and was with "
-            f"{column.unit or 'no unit'} in training. Nothing is converted: 50% is 50, and not 0.5."
-        )
-    if column.utc_offsets is None and any(spelled.utc_offsets or ()):
-        logger.warning(
-            f"Warning: '{name}' has time zones, and this model is too old to know whether its "
-            "training times did. If they had none, the answers are shifted: fit the model again."
-        )
-    return values
-
-
-def _match_columns(description: Description, table: Table) -> dict[str, str]:
-    """The table's name for each input, and for the target if it is there."""
-    target = description.target.name
-    inputs = [encoding.column.name for encoding in description.encodings]
-    found = {
-        name: match
-        for name in (*inputs, target)
-        # Case is forgiven, unless it told two of the training file's columns apart, as T and t.
-        if (match := table.match(name)) and (match == name or match not in description.names)
-    }
-    for name in found:
-        if table.match(repeat := f"{name} (2)") and repeat not in description.names:
-            logger.warning(f"Warning: several columns are named '{name}', and the first is used.")
-    absent = [name for name in inputs if name not in found]
-    if table.has_header and description.has_header:
-        if absent:
-            spare = [name for name in table.names if name not in found.values()]
-            near = get_close_matches(absent[0], spare, n=1)
-            raise InputError(
-                f"{table.path} lacks {', '.join(map(repr, absent[:10]))}"
-                f"{' and more' if len(absent) > 10 else ''}, which the model needs."
-                + (f" Should '{near[0]}' be named '{absent[0]}'?" if near else "")
-                + table.encoding_advice(absent[0])
-            )
-        _refuse_moved(description, table, inputs)
-        return found
-    if (table.has_header or description.has_header) and not absent:
-        return found
-    if description.has_header and (line := _line_of_names(table, inputs)):
-        raise InputError(f"line {line} of {table.path} holds column names. Give --header {line}")
-    for names in (description.names, [name for name in description.names if name != target]):
-        if len(names) == len(table.names):
-            logger.info(
-                "With no header to match, columns are taken in the training file's order, "
-                f"{'with' if target in names else 'without'} the target."
-            )
-            return dict(zip(names, table.names, strict=True))
-    raise InputError(
-        f"with no header to match, {table.path} must have the training file's "
-        f"{len(description.names)} columns, or all but the target, and it has {len(table.names)}."
-    )
-
-
-def _line_of_names(table: Table, names: list[str]) -> int | None:
-    """A header that was taken for data or for a title, so that order alone would match columns."""
-    if set(names) <= set(table.cells.iloc[0]):
-        return int(table.cells.index[0])
-    return None if table.options.header == 0 else table.title_naming(names)
-
-
-def _refuse_moved(description: Description, table: Table, inputs: list[str]) -> None:
-    """A nameless column is known only by its place, so no named one may have moved past it."""
-    nameless = {f"column {at + 1}": at for at in range(len(description.names))}
-    for name in filter(nameless.__contains__, inputs):
-        place = nameless[name]
-        for before, other in enumerate(description.names):
-            if other in nameless or not (match := table.match(other)):
-                continue
-            if (before < place) != (table.names.index(match) < place):
-                raise InputError(
-                    f"{name} had no name in the training file, so only its place identifies it, "
-                    f"and '{other}' has moved in {table.path}. Put the columns in the training "
-                    "file's order, or name them all and fit the model again."
-                )

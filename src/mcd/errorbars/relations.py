@@ -85,7 +85,7 @@ def _partners(x: Array, sources: np.ndarray) -> Iterator[tuple[int, ...]]:
     """Each input that others help to predict, followed by those."""
     from mcd.parts.screening import curves, forward_selection  # which predicting does not need
 
-    filled = np.where(np.isnan(x), np.ma.median(np.ma.masked_invalid(x), axis=0).filled(0), x)
+    filled = np.where(np.isnan(x), pd.DataFrame(x).median().fillna(0), x)
     basis = curves(filled)
     # [partner, input]: the share of the input's variance that the partner's curves explain.
     shares = sum(np.square(term @ basis[:, :, 0].T) for term in np.moveaxis(basis, 2, 0).copy())
@@ -104,7 +104,7 @@ def _partners(x: Array, sources: np.ndarray) -> Iterator[tuple[int, ...]]:
 def _fit(x: Array, inputs: tuple[int, ...], knees: Array) -> _Fit | None:
     """None unless the relation is strong."""
     is_whole = ~np.isnan(x[:, inputs]).any(axis=1)
-    own = _compressed(x[np.ix_(is_whole, inputs)], knees)
+    own = _compressed(x[:, inputs][is_whole], knees)
     if len(own) < _ROWS_PER_TERM * len(inputs) or not np.ptp(own, axis=0).all():
         return None
     centres, scales = own.mean(axis=0), own.std(axis=0)

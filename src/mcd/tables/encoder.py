@@ -77,12 +77,12 @@ class ColumnEncoding:
             yield new & blank, f"{name} is missing"
             return
         slack = margin * (self.high - self.low)
-        yield values < self.low - slack, f"{name} below {self._show(self.low)}"
-        yield values > self.high + slack, f"{name} above {self._show(self.high)}"
+        yield values < self.low - slack, f"{name} below {self.show(self.low)}"
+        yield values > self.high + slack, f"{name} above {self.show(self.high)}"
         if not self.gaps:
             yield values.isna(), f"{name} is missing"
 
-    def _show(self, value: float) -> str:
+    def show(self, value: float) -> str:
         if self.column.kind == "number":
             return f"{value:.10g}"
         if self.column.kind == "duration":

@@ -180,10 +180,26 @@ def _parquet(data: bytes) -> Grid:
         file = pq.ParquetFile(pa.BufferReader(data))
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         _check_size(file.metadata.num_rows, len(names))
-        columns = file.read(names).columns
-        cells = _frame(map(_column_as_text, columns))
+        return _typed_grid(names, file.read(names).columns, "Parquet")
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"it is not a Parquet file of plain columns ({error}).") from None
+
+
+def from_frame(frame: pd.DataFrame) -> Grid:
+    """As if it had been saved as Parquet, without its index. A column of objects is its text."""
+    _check_size(*frame.shape)
+    try:
+        columns = [
+            pa.chunked_array([pa.array(one.astype("str") if one.dtype == object else one)])
+            for _, one in frame.items()
+        ]
+        return _typed_grid(list(map(str, frame.columns)), columns, "from Python")
+    except pa.ArrowException as error:
+        raise InputError(f"its columns are not all plain values ({error}).") from None
+
+
+def _typed_grid(names: list[str], columns: list[pa.ChunkedArray], description: str) -> Grid:
+    cells = _frame(map(_column_as_text, columns))
     if cells.empty:
         raise InputError("it is empty.")
     cells.index += 1
@@ -193,7 +209,7 @@ def _parquet(data: bytes) -> Grid:
             kinds[at] = "number"
         elif pa.types.is_duration(column.type):
             kinds[at] = "duration"
-    return Grid(cells.set_axis(names, axis="columns"), "Parquet", named=True, stored_kinds=kinds)
+    return Grid(cells.set_axis(names, axis="columns"), description, named=True, stored_kinds=kinds)
 
 
 def _column_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -41,11 +41,11 @@ class UnreadCellError(InputError):
         self.values = values  # the first few different ones
 
 
-def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
-    """Reads delimited or aligned text, ARFF, a workbook or Parquet.
+def read_table(source: Path | pd.DataFrame, options: ReadOptions | None = None) -> "Table":
+    """Reads delimited or aligned text, ARFF, a workbook, Parquet or a DataFrame.
 
     Args:
-        path: the file. Its contents decide the format, whatever its suffix.
+        source: a frame, or a file, whose contents decide the format, whatever its suffix.
         options: what is known about the file. The rest is worked out from it.
 
     Example:
@@ -54,8 +54,9 @@ def read_table(path: Path, options: ReadOptions | None = None) -> "Table":
         [410.0, nan, 385.0]
     """
     options = options or ReadOptions()
+    path = source if isinstance(source, Path) else Path("the DataFrame")
     try:
-        grid = sources.load(path, options)
+        grid = sources.load(path, options) if path is source else sources.from_frame(source)
         layout = find_table(grid, options.header)
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from None

@@ -1,0 +1,271 @@
+"""`mcd.fit` and `mcd.load`: a model of one's own table. The commands are callers of these."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from mcd.errorbars.explain import importances
+from mcd.errorbars.limits import Limits
+from mcd.errorbars.matching import read_rows
+from mcd.errorbars.model import TableModel
+from mcd.errorbars.modelfile import load_models, save_models
+from mcd.errorbars.predict import answer_rows, predict_table
+from mcd.errorbars.suggest import Goal, choose_rows
+from mcd.errors import InputError, suggest
+from mcd.files import write_text
+from mcd.outputs import FIGURE, FIGURE_SUFFIXES, FIT_REPORT, check_model_output, check_output
+from mcd.progress import showing_notes
+from mcd.schema import parse
+from mcd.tables.options import ReadOptions
+from mcd.tables.table import Table, read_table
+
+logger = logging.getLogger(__name__)
+
+StrPath = str | os.PathLike[str]
+Data: TypeAlias = pd.DataFrame | StrPath | Table
+Names = str | int | Sequence[str | int]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """What `mcd.fit` and `mcd.load` give.
+
+    Each method's `data` is a DataFrame or a file, and its `**reading` are the options of reading a
+    file, such as `sheet="2024"` or `missing=["-999"]`.
+    """
+
+    parts: Sequence[TableModel]  # one for each target
+
+    def __repr__(self) -> str:
+        return f"<mcd.Model of {', '.join(map(repr, self.targets))}>"
+
+    @property
+    def targets(self) -> list[str]:
+        return [part.description.target.name for part in self.parts]
+
+    @property
+    def verdict(self) -> str:
+        """How it did on rows that it never saw, as `mcd fit` prints it. Old files hold none."""
+        return "\n\n".join(part.description.verdict for part in self.parts)
+
+    @showing_notes()
+    def predict(
+        self,
+        data: Data,
+        level: float = 0.9,
+        above: float | None = None,
+        below: float | None = None,
+        quantiles: Sequence[float] = (),
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """The columns that `mcd predict` adds, with a DataFrame's own index.
+
+        Args:
+            data: [rows, columns], with a column for each of the model's inputs.
+            level: the share of targets that the intervals should hold.
+            above: adds `p_above`, the chance that the target exceeds this.
+            below: adds `p_below`, likewise.
+            quantiles: adds a column such as `q_0.95` for each of these probabilities.
+
+        Example:
+            model.predict(new_piles, above=400)[["mean", "lower", "upper", "p_above"]]
+        """
+        table, limits, answers = _table(data, reading), Limits(above, below, (*quantiles,)), []
+        for name, part in zip(self.targets, self.parts, strict=True):
+            prediction = predict_table(part, table, level, limits)
+            answers.append(prediction.answers)
+            if verdict := prediction.verdict:
+                rows = f"{verdict.rows:,} row{'s' * (verdict.rows > 1)}"
+                which = f"'{name}'" if self.parts[1:] else "a target"
+                heading = (
+                    f"On the {rows} with {which} (any that trained the model will flatter it):"
+                )
+                logger.info("\n".join([heading, *verdict.lines()]))
+        joined = self._side_by_side(answers)
+        return joined.set_axis(data.index) if isinstance(data, pd.DataFrame) else joined
+
+    @showing_notes()
+    def explain(self, data: Data, plot: StrPath | None = None, **reading: Any) -> pd.DataFrame:
+        """A row for each input, the most important first; with several targets, for each of those.
+
+        Args:
+            data: rows to shuffle, best with their targets and not trained on.
+            plot: a .png, .svg or .pdf file for the leading columns' effects.
+
+        Example:
+            model.explain(new_piles)[["input", "importance", "spread"]]
+        """
+        if plot:
+            check_output(Path(plot), FIGURE, _files(data), FIGURE_SUFFIXES)
+        table, found, leading = _table(data, reading), [], {}
+        for name, part in zip(self.targets, self.parts, strict=True):
+            inputs, y = read_rows(part.description, table)
+            ranked = importances(part, inputs, y)
+            found.append(ranked.assign(target=name) if self.parts[1:] else ranked)
+            leading[name] = part, inputs, list(ranked["input"])
+        if plot:
+            from mcd.errorbars.effects import draw_effects
+            from mcd.errorbars.figure import save_figure
+
+            save_figure(draw_effects(leading), Path(plot))
+        return pd.concat(found, ignore_index=True)
+
+    @showing_notes()
+    def suggest(
+        self,
+        data: Data,
+        goal: Goal,
+        count: int = 1,
+        target: str | None = None,
+        seed: int = 0,
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """The candidates to measure next, in the order chosen, with the columns of `predict`.
+
+        Args:
+            data: [candidates, columns]. Rows that have a target already are passed over.
+            goal: "maximise", "minimise" or "explore".
+            count: how many.
+            target: which one, if the model has several.
+            seed: another gives another batch of the same worth.
+
+        Example:
+            model.suggest(designs, "maximise", count=5)
+        """
+        _check_seed(seed)
+        if target is None and self.parts[1:]:
+            raise InputError(f"the model has several targets: give --target {self.targets[0]!r}.")
+        if (target := target or self.targets[0]) not in self.targets:
+            raise InputError(f"the model has no target '{target}'. {suggest(target, self.targets)}")
+        table, at = _table(data, reading), self.targets.index(target)
+        read = [read_rows(part.description, table) for part in self.parts]
+        rows = choose_rows(self.parts[at], *read[at], goal, count, seed)
+        chosen = (data if isinstance(data, pd.DataFrame) else table.cells).iloc[rows]
+        answers = [
+            answer_rows(part, inputs.iloc[rows], level=0.9).set_axis(chosen.index)
+            for part, (inputs, _) in zip(self.parts, read, strict=True)
+        ]
+        return pd.concat([chosen, self._side_by_side(answers)], axis="columns")
+
+    def save(self, path: StrPath) -> None:
+        """Writes the file that `mcd fit --out` does, as in `model.save("piles.mcd")`."""
+        check_model_output(Path(path), [])
+        save_models(self.parts, Path(path))
+
+    def _side_by_side(self, answers: list[pd.DataFrame]) -> pd.DataFrame:
+        named = (
+            one.add_prefix(f"{name}_") for name, one in zip(self.targets, answers, strict=True)
+        )
+        return pd.concat(named, axis="columns") if answers[1:] else answers[0]
+
+
+def load(path: StrPath) -> Model:
+    """Opens a model that `mcd fit` or `Model.save` wrote, as in `mcd.load("piles.mcd")`."""
+    return Model(load_models(Path(path)))
+
+
+@showing_notes()
+def fit(
+    data: Data,
+    target: Names,
+    *,
+    protocol: str = "errorbars-pool",
+    config_dir: StrPath | Sequence[StrPath] = (),
+    level: float = 0.9,
+    log_target: bool = False,
+    group: str | None = None,
+    time: str | None = None,
+    seed: int = 0,
+    drop: Names = (),
+    number: Names = (),
+    date: Names = (),
+    category: Names = (),
+    out: StrPath | None = None,
+    plot: StrPath | None = None,
+    report: StrPath | None = None,
+    show: Callable[[str], object] = logger.info,
+    **reading: Any,
+) -> Model:
+    """Does what `mcd fit` does. Each of its options is the keyword of the same name.
+
+    Args:
+        data: [rows, columns], as a DataFrame or a file. Categories, dates and gaps are welcome.
+        target: the column to predict, or several, none of which is then an input to another.
+        show: is given what the command prints: the columns, the verdict and the files saved.
+
+    Example:
+        >>> import mcd
+        >>> piles = pd.DataFrame({"depth": [*range(9)] * 10, "soil": ["clay", "sand"] * 45})
+        >>> piles["load"] = 40 * piles["depth"] + piles.index % 7
+        >>> model = mcd.fit(piles, target="load", protocol="linear")
+        >>> model.predict(piles[:3], above=60)["p_above"].round(1).tolist()
+        [0.0, 0.0, 1.0]
+    """
+    from mcd.errorbars.fit import choose_method, fit_model
+    from mcd.errorbars.page import fit_page, kept_warnings
+    from mcd.errorbars.targets import plan_targets
+
+    if out:
+        check_model_output(Path(out), _files(data))
+    if plot:
+        check_output(Path(plot), FIGURE, _files(data, out), FIGURE_SUFFIXES)
+    if report:
+        check_output(Path(report), FIT_REPORT, _files(data, out), (".html",))
+    _check_seed(seed)
+    if group and time:
+        raise InputError("rows are held out by group or by time, and not by both.")
+    method = choose_method(protocol, folders=list(map(Path, _several(config_dir))))
+    wishes = {"drop": drop, "number": number, "date": date, "category": category}
+    holding = {"level": level, "log_target": log_target, "group": group, "time": time, "seed": seed}
+    with kept_warnings() as warnings:
+        plans, columns = plan_targets(
+            _table(data, reading),
+            _several(target),
+            {wish: _several(names) for wish, names in wishes.items()},
+            holding,
+            method,
+            show,
+        )
+        fits = [fit_model(plan, method) for plan in plans]
+    model = Model([one.model for one in fits])
+    if out:
+        model.save(out)
+    show(f"\n{model.verdict}" + f"\n\nSaved the model as {out}." * bool(out))
+    if plot:
+        from mcd.errorbars.figure import draw_checks, save_figure
+
+        save_figure(draw_checks(fits), Path(plot))
+        show(f"Saved the plots as {plot}.")
+    if report:
+        write_text(Path(report), fit_page(fits, columns, warnings))
+        show(f"Saved the report as {report}.")
+    return model
+
+
+def _table(data: Data, reading: dict[str, Any]) -> Table:
+    if isinstance(data, Table):
+        return data
+    if not isinstance(data, pd.DataFrame | str | os.PathLike):
+        raise InputError(f"data is a DataFrame or a file's path, and not a {type(data).__name__}.")
+    options = parse(ReadOptions, reading | {"missing": _several(reading.get("missing", ()))})
+    return read_table(data if isinstance(data, pd.DataFrame) else Path(data), options)
+
+
+def _several(values: Any) -> tuple[str, ...]:
+    is_one = isinstance(values, str | int | float | os.PathLike)
+    return tuple(map(str, [values] if is_one else values))
+
+
+def _files(*given: object) -> list[Path]:
+    paths = (one.path if isinstance(one, Table) else one for one in given)
+    return [Path(one) for one in paths if isinstance(one, str | os.PathLike)]
+
+
+def _check_seed(seed: int) -> None:
+    if not 0 <= seed < 2**32:
+        raise InputError(f"a seed is from 0 to {2**32 - 1}.")

@@ -1,0 +1,86 @@
+"""Which columns drive a model's predictions, and which their spread? Permutation importance."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from mcd.errorbars.forecast import predict_rows
+from mcd.errorbars.model import TableModel
+from mcd.errorbars.partition import row_hashes
+from mcd.errors import InputError
+from mcd.predictive import Array
+from mcd.progress import progress_bar
+
+logger = logging.getLogger(__name__)
+
+_LEAST_ROWS, _MOST_ROWS, _MOST_CELLS = 10, 1000, 40_000
+_ENDS = ("", "_lower", "_upper")
+_LEAST_PREDICTIONS = 300  # for each column, so a few rows are shuffled several times
+
+
+def importances(model: TableModel, inputs: pd.DataFrame, y: Array) -> pd.DataFrame:
+    """A row for each input, the most important first. docs/decisions.md defines the columns.
+
+    Args:
+        model: of one target.
+        inputs: [rows, columns], as `read_rows` gives them.
+        y: [rows], with NaN for a gap. If too few are known, the model's own means stand in.
+    """
+    if len(inputs) < _LEAST_ROWS:
+        raise InputError(f"shuffling a column needs {_LEAST_ROWS} rows, and there are {len(y)}.")
+    description, rng = model.description, np.random.default_rng(0)
+    is_known = y > 0 if description.log_target else np.isfinite(y)
+    if has_target := is_known.sum() >= _LEAST_ROWS:
+        inputs, y = inputs[is_known], y[is_known]
+        _warn_if_trained_on(model, inputs, y)
+    else:
+        logger.info(
+            f"With no '{description.target.name}' to score, importance is how far shuffling a "
+            "column moves the predictions."
+        )
+    rows = rng.permutation(len(y))[: np.clip(_MOST_CELLS // inputs.shape[1], 100, _MOST_ROWS)]
+    inputs, y, repeats = inputs.iloc[rows], y[rows], -(-_LEAST_PREDICTIONS // len(rows))
+    mean, std = _moments(model, inputs)
+    truth = mean if not has_target else np.log(y) if description.log_target else y
+    repeated, errors = pd.concat([inputs] * repeats, ignore_index=True), np.square(mean - truth)
+
+    found = []
+    for name in progress_bar(True, "Shuffling", list(inputs)):
+        shuffled = repeated.copy(deep=False)
+        shuffled[name] = repeated[name].array[rng.permutation(len(repeated))]
+        means, stds = _moments(model, shuffled).reshape(2, repeats, -1)
+        rises = np.square(means - truth).mean(axis=0) - errors
+        moves = np.square(stds - std).mean(axis=0)
+        found.append([name, *_root_rise(errors.mean(), rises), *_root_rise(0.0, moves)])
+    names = [f"{measure}{end}" for measure in ("importance", "spread") for end in _ENDS]
+    table = pd.DataFrame(found, columns=["input", *names])
+    return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+
+def _root_rise(before: float, rises: Array) -> Array:
+    """The rise in a root mean square, from each row's rise in its square, with a 95% interval."""
+    margin = 1.96 * rises.std(ddof=1) / len(rises) ** 0.5
+    after = before + rises.mean() + np.array([0, -margin, margin])
+    rise: Array = np.sqrt(np.maximum(after, 0)) - before**0.5
+    return rise
+
+
+def _moments(model: TableModel, inputs: pd.DataFrame) -> Array:
+    """[2, rows]: the mean and the standard deviation, on the model's scale."""
+    chunks = predict_rows(model.network, model.description.encodings, inputs)
+    return np.hstack([[chunk.mean, chunk.std] for chunk in chunks])
+
+
+def _warn_if_trained_on(model: TableModel, inputs: pd.DataFrame, y: Array) -> None:
+    """The model keeps its rows' least hashes, which are a random sample of them."""
+    kept = np.array(model.description.row_hashes, np.uint64)
+    hashes = row_hashes(inputs, y)
+    sample = hashes[hashes <= kept.max(initial=0)]
+    if not len(sample):
+        logger.info("Any of these rows that trained the model will overstate the importances.")
+    elif (share := np.isin(sample, kept).mean()) > 0.1:
+        logger.warning(
+            f"Warning: about {share:.0%} of these rows trained the model, so a column may look "
+            "important for what the model memorised. Fresh rows are a fairer test."
+        )
