@@ -72,10 +72,10 @@ ablation: .venv/core ## run strong without each of its parts, on validation rows
 	$(MCD) run --recipe experiments/ablation.yaml
 	$(MCD) report runs/ablation --metric ll rmse --out results/ablation.md
 
-# NGBoost's one further dependency is not needed here, and would downgrade pandas.
-own-tables: .venv/core ## compare mcd fit with boosting on eight public tables
-	$(INSTALL) --no-deps ngboost
+own-tables: .venv/peers ## compare mcd fit with boosting on 21 public tables, and check its verdict and flags
 	$(call save,$(BIN)/python benchmarks/own_tables.py $(TABLES),results/own-tables.md)
+	$(call save,$(BIN)/python benchmarks/verdict.py --small-pool --seeds 20,results/verdict.md)
+	$(call save,$(BIN)/python benchmarks/outside.py,results/outside.md)
 
 # One thread, so that sums round the same way on any number of cores.
 figures: .venv/experiments ## run the paper's other experiments, into results/experiments/

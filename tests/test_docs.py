@@ -71,7 +71,7 @@ def test_the_worked_example_ends_in_a_decision(mcd, monkeypatch):
         assert result.status == 0, result.err
     checked = names["pd"].read_csv("checked.csv")
     depths = checked[checked["p_above"] >= 0.95].groupby("soil")["depth"].min()
-    assert 12 <= depths["sand"] < depths["clay"] <= 15  # the true distribution has 12 and 14
+    assert 12 <= depths["sand"] < depths["clay"] <= 16  # the true distribution has 12 and 15
     exec(in_python, names)
     assert names["ranking"]["input"][0] == "depth"
     assert names["ranking"].set_index("input")["spread"].idxmax() == "soil"
