@@ -30,3 +30,13 @@ def test_each_processor_has_its_own_cache_and_finds_it_again(tmp_path):
     assert node() == ("4 6 0", 2)
     assert node(NUMBA_CPU_NAME="generic") == ("4 6 0", 4)
     assert node() == ("4 6 2", 4)
+
+
+def test_no_two_kernels_share_a_name_by_which_cached_code_could_confuse_them():
+    from mcd.engines.fused import passes, sampling, shallow, training
+
+    values = [
+        one for module in (passes, sampling, shallow, training) for one in vars(module).values()
+    ]
+    functions = {one.py_func for one in values if hasattr(one, "py_func")}
+    assert len({(one.__module__, one.__qualname__) for one in functions}) == len(functions) > 15

@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from mcd.parts.outliers import wild_rows
-from mcd.parts.screening import RandomEffect, level_shrinkage, screen
+from mcd.parts.screening import RandomEffect, curves, forward_selection, level_shrinkage, screen
 from mcd.parts.supervised import RidgeIndex, Screened
 
 
@@ -25,6 +25,20 @@ def test_screening_keeps_curves_and_interactions_and_little_else():
         assert not labelled
         extra += len(kept) - 4
     assert extra < 8
+
+
+def test_selection_ends_when_rounding_takes_away_the_promised_gain(monkeypatch):
+    """As on naval, whose columns are nearly the same: the new direction is only rounding error."""
+    x, calls = (rng := np.random.default_rng(0)).normal(size=(600, 3)), []
+    basis = curves(x)
+
+    def rounded(block, full_matrices):
+        calls.append(block)
+        return rng.normal(size=(600, 1)) / 600**0.5, np.ones(1), None
+
+    monkeypatch.setattr(np.linalg, "svd", rounded)
+    assert forward_selection(basis, x[:, 1])[0] == [1]
+    assert len(calls) == 1
 
 
 def test_a_labels_effect_is_found_net_of_the_other_columns():

@@ -111,10 +111,12 @@ def forward_selection(basis: Floats, y: Array) -> tuple[list[int], Array]:
         chosen += [column] * (column not in chosen)
         block = basis[column, :, : last + 1]
         directions, sizes, _ = np.linalg.svd(block - span @ (span.T @ block), full_matrices=False)
-        if not (directions := directions[:, sizes > 1e-3]).size:
+        directions = directions[:, sizes > 1e-3]
+        after = residuals - directions @ (residuals @ directions)
+        # Nearly equal columns can round away the gain, and would then be chosen for ever.
+        if rows * (1 - after.var() / residuals.var()) < gains[column, last] / 2:
             break
-        span = np.hstack([span, directions])
-        residuals = residuals - directions @ (residuals @ directions)
+        span, residuals = np.hstack([span, directions]), after
     return chosen, residuals
 
 

@@ -37,6 +37,10 @@ def entry_point(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compiled code that only other compiled code calls."""
+    # numba tells functions of one name apart only by a counter, which differs between processes.
+    # Code from its cache would then link to another closure of the same factory.
+    captured = (cell.cell_contents for cell in function.__closure__ or ())
+    function.__qualname__ += "".join(f"_{getattr(one, '__name__', one)}" for one in captured)
     return cast(Function, numba.njit(**_INNER)(function))
 
 
