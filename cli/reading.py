@@ -8,6 +8,8 @@ from itertools import pairwise
 from mcd.schema import parse
 from mcd.tables.options import ReadOptions
 
+_TAKE_DASHES = ("--missing", "--above", "--below")
+
 
 def add_reading_options(parser: argparse.ArgumentParser, *, dates_and_gaps: bool = False) -> None:
     add = parser.add_argument_group("reading the file, where the guess is wrong").add_argument
@@ -31,9 +33,9 @@ def add_reading_options(parser: argparse.ArgumentParser, *, dates_and_gaps: bool
 
 def parse_with_gaps(parser: argparse.ArgumentParser, arguments: list[str]) -> argparse.Namespace:
     """As `parse_args`, which alone would take the value of `--missing ---` for an option."""
-    # No option begins with a space, and --missing takes the space off again.
+    # No option begins with a space, and these take the space off again.
     words = [
-        f" {word}" if before == "--missing" and not re.match("--[a-z]", word) else word
+        f" {word}" if before in _TAKE_DASHES and not re.match("--[a-z]", word) else word
         for before, word in pairwise(["", *arguments])
     ]
     return parser.parse_args(words)

@@ -48,9 +48,11 @@ PREDICTIONS = Kind(
     "an output of `mcd predict`",
     [
         # A column after the last of ours was added by the user, and exists nowhere else.
-        rb'(?:[^"\n]|"[^"]*")*?model_std,[^,\n]*noise_std,[^,\n]*outside(?:,[^,\n]*%b)*\n' % _LAST,
-        rb"(?s)<\?xml(?:(?!</row>).)*?noise_std</t></is></c><c [^>]*><is><t>[^<]*outside"
-        rb"(?:</t></is></c><c [^>]*><is><t>[^<]*%b)*</t></is></c></row>" % _LAST,
+        # All of ours that end a line have one prefix, such as a target's name.
+        rb'(?:[^"\n]|"[^"]*")*?,("?)([^"\n]{,300}?)model_std\1,\1\2noise_std\1,\1\2outside\1'
+        rb"(?:,\1\2%b\1)*\n" % _LAST,
+        rb"(?s)<\?xml(?:(?!</row>).)*?<t>([^<]*)noise_std</t></is></c><c [^>]*><is><t>\1outside"
+        rb"(?:</t></is></c><c [^>]*><is><t>\1%b)*</t></is></c></row>" % _LAST,
     ],
 )
 FIT_REPORT = Kind(

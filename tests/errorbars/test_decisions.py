@@ -13,6 +13,7 @@ from mcd import InputError
 from mcd.errorbars.effects import partial_dependence
 from mcd.errorbars.fit import fit_model
 from mcd.errorbars.suggest import most_informative
+from mcd.outputs import PREDICTIONS, check_output
 
 QUICK = {"protocol": "errorbars-quick"}
 HERE = Path(__file__).parent
@@ -174,7 +175,7 @@ def test_several_targets_share_a_file_and_never_see_each_other(mcd):
         assert len(part.description.encodings) == 4
     alone = package.fit(frame, "load", drop="max sag", protocol="linear").predict(frame)
     for out in ("p.csv", "p.xlsx") * 2:  # the second replaces the first
-        assert mcd("predict", "m.mcd", "beams.csv", "--below", 3, "--out", out).status == 0
+        assert mcd("predict", "m.mcd", "beams.csv", "--below", "-1e3", "--out", out).status == 0
     both = pd.read_csv("p.csv")
     np.testing.assert_allclose(both["load_lower"], alone["lower"])
     assert both.columns[-1] == "max sag_p_below"
@@ -201,3 +202,45 @@ def test_frames_that_are_not_tables_are_refused():
     for data, message in [(np.ones((99, 2)), "not a ndarray"), (pd.DataFrame(), "empty")]:
         with pytest.raises(InputError, match=message):
             package.fit(data, "load")
+
+
+def test_a_frame_keeps_its_kinds_and_its_numbered_columns(tmp_path):
+    rng, lines = np.random.default_rng(0), []
+    x = rng.normal(size=120)
+    kinds = [
+        np.arange(120) // 4,
+        pd.Categorical(rng.integers(4, size=120)),
+        pd.cut(x, 3),
+        pd.to_timedelta(rng.integers(9000, size=120), "s"),
+        pd.period_range("2020-01", periods=120, freq="M")[rng.permutation(120)],
+        x,
+    ]
+    frame = pd.DataFrame(dict(enumerate(kinds)))
+    model = package.fit(frame, np.int64(5), group=0, protocol="linear", show=lines.append)
+    found = [one.column.kind for one in model.parts[0].description.encodings]
+    assert found == ["category", "category", "duration", "date"]
+    assert "whole groups, from the 30" in model.verdict
+    assert model.explain(frame, tmp_path / "effects.png")["input"][0] == "2"
+
+
+def test_a_word_among_the_targets_does_not_make_measured_rows_look_new(model):
+    with pytest.raises(InputError, match="'failed'"):
+        model.suggest(beams(4, 1).assign(load=["30", "31", "failed", None]), "maximise")
+
+
+def test_an_old_model_is_not_overwritten_by_one_that_cannot_be_read(tmp_path):
+    (path := tmp_path / "old.mcd").write_bytes((HERE / "model-format-1.mcd").read_bytes())
+    with pytest.raises(InputError, match="older format"):
+        package.load(path).save(path)
+    assert package.load(path).targets
+
+
+@pytest.mark.parametrize("prefix", ["", "load (kN, dry)_"])
+def test_predictions_are_replaced_unless_a_column_was_added(tmp_path, prefix):
+    names = ["model_std", "noise_std", "outside", "median", "p_above", "q_0.95"]
+    frame = pd.DataFrame(columns=["a", *(prefix + name for name in names)])
+    frame.to_csv(path := tmp_path / "p.csv", index=False)
+    check_output(path, PREDICTIONS)
+    frame.assign(**{"lab median": 1}).to_csv(path, index=False)
+    with pytest.raises(InputError, match="would overwrite"):
+        check_output(path, PREDICTIONS)

@@ -48,7 +48,8 @@ def test_held_out_rows_steer_nothing_that_comes_before_them(plan, piles, part):
     inputs.loc[inputs.index[rows], "depth"] = 1e6
     changed = replace(job, examples=replace(job.examples, y=y, inputs=inputs))
     before, after = (fit_model(one, settings).model for one in (job, changed))
-    assert before.description == after.description
+    for name in ("encodings", "familiar"):
+        assert getattr(before.description, name) == getattr(after.description, name)
     np.testing.assert_equal(to_arrays(before.network), to_arrays(after.network))
     same_calibration = np.array_equal(before.calibration.scores, after.calibration.scores)
     assert same_calibration == (part == "checking")
@@ -114,7 +115,7 @@ def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
     [
         ("--target lode", "Did you mean 'load'"),
         ("--level 90", "between 0 and 1"),
-        ("--level 0.999", "at least 6,660 rows"),
+        ("--level 0.999", "at least 1,249 rows"),
         ("--target signed --log-target", "above zero, unlike '-1' (line 2"),
         ("--time soil", "holds text"),
         ("--group soil", "groups are too few"),

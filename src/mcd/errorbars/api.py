@@ -4,9 +4,11 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Number
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from mcd.errorbars.explain import importances
@@ -22,6 +24,7 @@ from mcd.outputs import FIGURE, FIGURE_SUFFIXES, FIT_REPORT, check_model_output,
 from mcd.progress import showing_notes
 from mcd.schema import parse
 from mcd.tables.options import ReadOptions
+from mcd.tables.spelling import fold
 from mcd.tables.table import Table, read_table
 
 logger = logging.getLogger(__name__)
@@ -75,7 +78,11 @@ class Model:
         Example:
             model.predict(new_piles, above=400)[["mean", "lower", "upper", "p_above"]]
         """
-        table, limits, answers = _table(data, reading), Limits(above, below, (*quantiles,)), []
+        table, limits, answers = (
+            _table(data, reading),
+            Limits(above, below, (*np.ravel(quantiles).tolist(),)),
+            [],
+        )
         for name, part in zip(self.targets, self.parts, strict=True):
             prediction = predict_table(part, table, level, limits)
             answers.append(prediction.answers)
@@ -104,7 +111,7 @@ class Model:
             check_output(Path(plot), FIGURE, _files(data), FIGURE_SUFFIXES)
         table, found, leading = _table(data, reading), [], {}
         for name, part in zip(self.targets, self.parts, strict=True):
-            inputs, y = read_rows(part.description, table)
+            inputs, y = read_rows(part.description, table, is_strict=True)
             ranked = importances(part, inputs, y)
             found.append(ranked.assign(target=name) if self.parts[1:] else ranked)
             leading[name] = part, inputs, list(ranked["input"])
@@ -140,10 +147,12 @@ class Model:
         _check_seed(seed)
         if target is None and self.parts[1:]:
             raise InputError(f"the model has several targets: give --target {self.targets[0]!r}.")
-        if (target := target or self.targets[0]) not in self.targets:
+        spelt = {fold(name): name for name in self.targets} | {name: name for name in self.targets}
+        asked = self.targets[0] if target is None else str(target)
+        if (target := spelt.get(asked) or spelt.get(fold(asked), asked)) not in self.targets:
             raise InputError(f"the model has no target '{target}'. {suggest(target, self.targets)}")
         table, at = _table(data, reading), self.targets.index(target)
-        read = [read_rows(part.description, table) for part in self.parts]
+        read = [read_rows(part.description, table, is_strict=True) for part in self.parts]
         rows = choose_rows(self.parts[at], *read[at], goal, count, seed)
         chosen = (data if isinstance(data, pd.DataFrame) else table.cells).iloc[rows]
         answers = [
@@ -217,6 +226,7 @@ def fit(
     if report:
         check_output(Path(report), FIT_REPORT, _files(data, out), (".html",))
     _check_seed(seed)
+    group, time = (None if name is None else str(name) for name in (group, time))
     if group and time:
         raise InputError("rows are held out by group or by time, and not by both.")
     method = choose_method(protocol, folders=list(map(Path, _several(config_dir))))
@@ -257,8 +267,8 @@ def _table(data: Data, reading: dict[str, Any]) -> Table:
 
 
 def _several(values: Any) -> tuple[str, ...]:
-    is_one = isinstance(values, str | int | float | os.PathLike)
-    return tuple(map(str, [values] if is_one else values))
+    is_one = isinstance(values, str | Number | os.PathLike)
+    return tuple(map(str, [values] if is_one else () if values is None else values))
 
 
 def _files(*given: object) -> list[Path]:

@@ -66,5 +66,5 @@ def _draw(ax: Axes, encoding: ColumnEncoding, effect: pd.DataFrame) -> None:
     ax.fill_between(values, effect["lower"], effect["upper"], color=BLUE, alpha=0.2, linewidth=0)
     ax.plot(values, effect["mean"], color=BLUE, marker=".")
     if encoding.column.kind != "number":
-        ends = values[[0, -1]]
+        ends = values[[0, -1]].tolist()
         ax.set_xticks(ends, list(map(encoding.show, ends)))

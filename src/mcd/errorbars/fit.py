@@ -166,7 +166,9 @@ def fit_model(plan: FitPlan, method: Any) -> Fit:
         has_header=plan.has_header,
         familiar=Familiar.learn(trained.encodings, examples.inputs.iloc[trained.rows]),
         verdict="\n".join(report),
-        row_hashes=tuple(np.unique(row_hashes(examples.inputs, examples.y))[:KEPT_HASHES].tolist()),
+        row_hashes=tuple(
+            np.unique(row_hashes(examples.inputs, examples.y)[trained.rows])[:KEPT_HASHES].tolist()
+        ),
     )
     model = TableModel(description, trained.predictor, calibration)
     return Fit(model, verdict, checks, outliers, description.verdict)

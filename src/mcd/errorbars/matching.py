@@ -19,8 +19,13 @@ from mcd.tables.table import Table
 logger = logging.getLogger(__name__)
 
 
-def read_rows(description: Description, table: Table) -> tuple[pd.DataFrame, Array]:
-    """A table's inputs, read as the training file's were, and its targets, with NaN for a gap."""
+def read_rows(
+    description: Description, table: Table, is_strict: bool = False
+) -> tuple[pd.DataFrame, Array]:
+    """A table's inputs, read as the training file's were, and its targets, with NaN for a gap.
+
+    Unless `is_strict`, targets that cannot be read draw only a warning, and all count as gaps.
+    """
     found = _match_columns(description, table)
     columns = [encoding.column for encoding in description.encodings]
     # What stood for a gap in the training file does so here too.
@@ -43,6 +48,8 @@ def read_rows(description: Description, table: Table) -> tuple[pd.DataFrame, Arr
         try:
             y = _read(description.target, table, name).to_numpy()
         except InputError as error:
+            if is_strict:
+                raise
             logger.warning(f"Warning: the predictions were not scored, since {error}")
     return pd.DataFrame(read, copy=False), y
 

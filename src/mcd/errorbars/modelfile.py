@@ -32,6 +32,8 @@ _MAX_BYTES = 500_000_000
 
 def save_models(models: Sequence[TableModel], path: Path) -> None:
     """One for each target. The arrays of those after the first go under 1/, 2/ and so on."""
+    if not all(isinstance(model.calibration, Calibration) for model in models):
+        raise InputError("a model of an older format cannot be saved again. Copy its file instead.")
     first, *others = (dataclasses.asdict(model.description) for model in models)
     manifest = {"version": VERSION, "written_by": __version__}
     text = json.dumps(manifest | {"description": first, "other_targets": others}, indent=1)

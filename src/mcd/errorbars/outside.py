@@ -19,6 +19,7 @@ from mcd.tables.encoder import ENCODED_LABELS, ColumnEncoding
 # The shares of ordinary rows that the three tests may flag.
 _FOR_RANGES, _FOR_RELATIONS, _FOR_LABELS = 0.015, 0.01, 0.01
 _MOST_ROWS, _MOST_CELLS = 4000, 1_000_000  # to learn relations and shares from
+_MOST_LABELS = 2000  # in all the relations, whose search takes the square of the inputs
 _CHUNK_CELLS = 2_000_000
 _BINS = 10
 _LEAST_DRIFTING_ROWS = 20
@@ -133,10 +134,11 @@ def _open_columns(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> 
 
 def _numbers(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> tuple[Array, list[int]]:
     """[rows, inputs], with NaN for a gap or a new label, and the column that each is from."""
-    parts = []
+    parts, categories = [], sum(bool(one.labels) for one in encodings)
+    most = min(ENCODED_LABELS, max(2, _MOST_LABELS // max(1, categories)))
     for encoding in encodings:
         values = _places(encoding, inputs[encoding.column.name])[:, None]
-        if labels := min(len(encoding.labels), ENCODED_LABELS):
+        if labels := min(len(encoding.labels), most):
             values = np.where(np.isnan(values), np.nan, values == np.arange(labels))
         parts.append(values)
     return np.hstack(parts), [at for at, part in enumerate(parts) for _ in part.T]

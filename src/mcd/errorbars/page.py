@@ -23,6 +23,8 @@ def kept_warnings() -> Iterator[list[str]]:
         yield warnings
     finally:
         logger.removeHandler(handler)
+    if not logger.isEnabledFor(logging.WARNING):
+        warnings.append("Unknown, since logging was set to hide them.")
     warnings += dict.fromkeys(record.getMessage() for record in handler.buffer)
 
 

@@ -70,7 +70,8 @@ class DropoutPool(MCDropout):
             folds: two or more, in place of `train.folds` equal ones. They may differ in size and
                 need not cover all rows. `nested[i]` is then a pool that is fair to judge on fold
                 i's test rows: its networks did not train on them, and the other folds chose among
-                its checkpoints and set its weights.
+                its checkpoints and set its weights. Its rows keep a small say: in when its
+                training ran out of patience, in the noise factor, and for fold 0 in the members.
         """
         check_device(self.settings.device)
         if len(y) < 2:

@@ -189,13 +189,20 @@ def from_frame(frame: pd.DataFrame) -> Grid:
     """As if it had been saved as Parquet, without its index. A column of objects is its text."""
     _check_size(*frame.shape)
     try:
-        columns = [
-            pa.chunked_array([pa.array(one.astype("str") if one.dtype == object else one)])
-            for _, one in frame.items()
-        ]
-        return _typed_grid(list(map(str, frame.columns)), columns, "from Python")
+        columns = [pa.chunked_array([pa.array(_plain(one))]) for _, one in frame.items()]
+        grid = _typed_grid(list(map(str, frame.columns)), columns, "from Python")
     except pa.ArrowException as error:
         raise InputError(f"its columns are not all plain values ({error}).") from None
+    for at in np.flatnonzero([isinstance(kind, pd.CategoricalDtype) for kind in frame.dtypes]):
+        grid.stored_kinds[int(at)] = "category"
+    return grid
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    is_text = column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype)
+    return column.astype("str") if is_text else column
 
 
 def _typed_grid(names: list[str], columns: list[pa.ChunkedArray], description: str) -> Grid:
