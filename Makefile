@@ -4,8 +4,9 @@ MCD := $(BIN)/mcd
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 AUTHOR := paper-long paper-deep paper-grid
 COMPARED := runs/strong runs/reproduce runs/baselines --method strong bayesopt ensemble gp bbb linear
-SUITE_RUNS := runs/suite --method strong pool catboost ngboost
+SUITE_RUNS := runs/suite --method strong pool catboost ngboost realmlp
 SUITE := $(SUITE_RUNS) --metric rmse crps ll coverage_90 cpu_seconds
+CONTROL := runs/no-dropout --method no-dropout pool --metric rmse crps ll coverage_90
 EXPERIMENTS := co2 digits explore kernel
 TABLES ?= runs/tables
 
@@ -13,7 +14,7 @@ TABLES ?= runs/tables
 save = ($(1)) > .venv/$(notdir $(2)) && mv .venv/$(notdir $(2)) $(2)
 
 .PHONY: help run test lint reproduce author-tables comparison ablation own-tables figures
-.PHONY: concrete suite
+.PHONY: concrete suite pool no-dropout
 .PHONY: bench scale reproduce-all
 .NOTPARALLEL:
 
@@ -63,10 +64,20 @@ concrete: .venv/core ## run Concrete Dropout, and show the rates that it learns
 	$(call save,$(MCD) report runs/concrete --metric ll rmse --published concrete-dropout && echo && \
 	  $(BIN)/python benchmarks/concrete_rates.py,results/concrete.md)
 
-suite: .venv/peers ## compare the pool with strong and boosting, on one split of 13 more tables
-	$(MCD) run --recipe experiments/suite.yaml protocol=pool,strong,catboost,ngboost 'splits=[0]'
+suite: .venv/peers ## compare the pool with strong and its peers, on one split of 13 more tables
+	$(MCD) run --recipe experiments/suite.yaml protocol=pool,strong,catboost,ngboost,realmlp 'splits=[0]'
 	$(call save,$(MCD) report $(SUITE) --overall && echo && $(MCD) report $(SUITE),results/suite.md)
 	$(MCD) report $(SUITE_RUNS) --metric crps --figure cost --out results/suite-cost.png
+
+pool: .venv/core ## run the pool on the nine published sets, beside their records
+	$(MCD) run --recipe experiments/pool.yaml
+	$(MCD) report runs/pool --published hmc card wgboost tabpfn --out results/pool.md
+
+no-dropout: .venv/core ## run the pool with and without dropout, on one split of 22 tables
+	$(MCD) run --recipe experiments/no-dropout.yaml
+	$(call save,$(MCD) report $(CONTROL) --overall && echo && $(MCD) report $(CONTROL),results/no-dropout.md)
+	$(MCD) run dataset=protein protocol=strong,pool -m 'splits=[0]' out=runs/zeros
+	$(call save,$(BIN)/python benchmarks/protein_zeros.py runs/zeros,results/protein-zeros.md)
 
 ablation: .venv/core ## run strong without each of its parts, on validation rows
 	$(MCD) run --recipe experiments/ablation.yaml
@@ -90,7 +101,7 @@ scale: .venv/core ## measure time and memory on large generated tables
 	$(call save,$(BIN)/python benchmarks/year_scale.py,results/year-scale.md)
 	$(call save,$(BIN)/python benchmarks/fit_scale.py,results/fit-scale.md)
 
-reproduce-all: author-tables comparison concrete suite ablation own-tables figures bench scale ## regenerate results/
+reproduce-all: author-tables comparison concrete suite pool no-dropout ablation own-tables figures bench scale ## regenerate results/
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
