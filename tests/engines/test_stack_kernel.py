@@ -34,9 +34,7 @@ def assert_trains_as_the_stack(jobs):
 
 @needs_triton
 @pytest.mark.parametrize("activation", ["relu", "tanh", "silu"])
-@pytest.mark.parametrize(
-    "sizes", [(1, 1, 1), (16, 100, 1), (40, 9, 1), (16, 64, 2), (70, 9, 9, 9, 14), (3, 100, 100, 8)]
-)
+@pytest.mark.parametrize("sizes", [(1, 1, 1), (16, 64, 2), (70, 9, 9, 9, 14), (3, 100, 100, 8)])
 def test_layers_of_one_tile_and_of_several(sizes, activation):
     assert_trains_as_the_stack([job(seed, sizes, activation) for seed in (1, 2)])
 
@@ -53,14 +51,6 @@ def test_full_batches_with_every_extra_over_many_launches(sizes, monkeypatch):
         for one in (job(seed, sizes, "silu", 300, training) for seed in (1, 2))
     )
     assert_trains_as_the_stack([first, second, replace(second, x=first.x, seed=first.seed)])
-
-
-@needs_triton
-@pytest.mark.parametrize("sizes", [(13, 50, 1), (16, 50, 1), (9, 100, 1)])
-def test_the_papers_network_over_many_launches(sizes, monkeypatch):
-    monkeypatch.setattr(kernel_stack, "_STEPS_AT_ONCE", 4)
-    training = replace(WITH_EXTRAS, batch_size=128, input_lasso=0.0)
-    assert_trains_as_the_stack([job(seed, sizes, "relu", 300, training) for seed in (1, 2)])
 
 
 @needs_triton

@@ -16,21 +16,19 @@ RELU, TANH = (tl.constexpr(FUSED_ACTIVATIONS.index(name)) for name in ("relu", "
 TILE, OUTPUT_TILE = tl.constexpr(kernel_stack.TILE), tl.constexpr(kernel_stack.NARROW_TILE)
 BETA1, KEY_STRIDE = tl.constexpr(interface.ADAM_BETAS[0]), tl.constexpr(feed.KEY_STRIDE)
 FIRST_FACTOR, SECOND_FACTOR = tl.constexpr(feed.FIRST_FACTOR), tl.constexpr(feed.SECOND_FACTOR)
-PRECISION = tl.constexpr("tf32x3")  # three TF32 products, which come close to single precision
 
 # Triton would otherwise compile afresh whenever one of these is 1, or a multiple of 16.
-COUNTS = ["first", "last", "first_epoch", "epochs", "rows", "columns", "batch_size"]
-COUNTS += ["width", "depth", "outputs", "activation"]
+_COUNTS = "first last first_epoch epochs rows columns batch_size width depth outputs activation"
 
 
-@triton.jit(do_not_specialize=COUNTS)
+@triton.jit(do_not_specialize=_COUNTS.split())
 def train_steps(
     parameters, means, squares, values, slopes,
     x, y, tables, orders, streams, mask_keys, thresholds, scales, floors, decays, schedule,
     input_counts, first, last, first_epoch, epochs, rows, columns, batch_size,
     width, depth, outputs, padded_inputs, padded_width,
     activation, beta2, decoupled_decay, input_lasso, beta, moment_weight,
-    LANES: tl.constexpr, INPUT_TILE: tl.constexpr,
+    LANES: tl.constexpr, INPUT_TILE: tl.constexpr, PRECISION: tl.constexpr,
 ):  # fmt: skip
     network, lane = tl.program_id(0).to(tl.int64), tl.arange(0, LANES)
     # Where the last hidden layer and the outputs start in a lane, and the last matrix in a line.
@@ -63,7 +61,7 @@ def train_steps(
         for start in range(0, padded_inputs, INPUT_TILE):
             unit = start + tl.arange(0, INPUT_TILE)[None, :]
             given = tl.load(x + row * columns + unit, unit < inputs, 0.0)
-            mask = draw_mask(mask_key, first_unit + unit, step, thresholds, scales)
+            mask = _mask(mask_key, first_unit + unit, step, thresholds, scales)
             tl.store(values + unit, tl.where(unit == inputs, 1.0, given * mask))
         tl.debug_barrier()
 
@@ -74,27 +72,25 @@ def train_steps(
                 if layer == 0:
                     sums = _product(
                         values, parameters + unit, padded_inputs, padded_width,
-                        INPUT_TILE,
+                        INPUT_TILE, PRECISION,
                     )  # fmt: skip
                 else:
                     below = here - padded_width
                     sums = _product(
                         values + below, parameters + below * padded_width + unit,
-                        padded_width, padded_width, TILE,
+                        padded_width, padded_width, TILE, PRECISION,
                     )  # fmt: skip
                 counter = first_unit + inputs + layer * width + unit
-                mask = draw_mask(
-                    mask_key, counter, step, thresholds + layer + 1, scales + layer + 1
-                )
+                mask = _mask(mask_key, counter, step, thresholds + layer + 1, scales + layer + 1)
                 mask = tl.where(unit < width, mask, 0.0)
-                value, slope = activate(sums, activation)
+                value, slope = _activate(sums, activation)
                 tl.store(values + here + unit, tl.where(unit == width, 1.0, value * mask))
                 tl.store(slopes + here + unit, slope * mask)
             tl.debug_barrier()
 
         unit = tl.arange(0, OUTPUT_TILE)[None, :]
         matrix = parameters + last_matrix + unit
-        sums = _product(values + top, matrix, padded_width, OUTPUT_TILE, TILE)
+        sums = _product(values + top, matrix, padded_width, OUTPUT_TILE, TILE, PRECISION)
         share = tl.where(lane[:, None] < count, 1.0 / count, 0.0)
         if outputs == 1:
             tl.store(slopes + end + unit, tl.where(unit == 0, 2 * share * (sums - target), 0.0))
@@ -110,24 +106,24 @@ def train_steps(
         state = (parameters, means, squares)
         _backward(
             state, adam, last_matrix, values + top, slopes + top, width, padded_width, OUTPUT_TILE,
-            TILE, OUTPUT_TILE, True,
+            TILE, OUTPUT_TILE, True, PRECISION,
         )  # fmt: skip
         for layer in range(1, depth):
             below = top - layer * padded_width
             _backward(
                 state, adam, below * padded_width, values + below, slopes + below,
-                width, padded_width, padded_width, TILE, TILE, True,
+                width, padded_width, padded_width, TILE, TILE, True, PRECISION,
             )  # fmt: skip
         _backward(
             state, adam, 0, values, slopes, inputs, padded_inputs, padded_width,
-            INPUT_TILE, TILE, False,
+            INPUT_TILE, TILE, False, PRECISION,
         )  # fmt: skip
         if input_lasso > 0:
             _shrink_inputs(parameters, inputs, width, padded_width, rate * input_lasso, INPUT_TILE)
 
 
 @triton.jit
-def draw_mask(key, counter, step, threshold, scale):
+def _mask(key, counter, step, threshold, scale):
     """As `Feed.masks`."""
     bits = (key + counter.to(tl.uint32) * KEY_STRIDE) ^ tl.cast(step, tl.uint32)
     bits = (bits ^ (bits >> 16)) * FIRST_FACTOR
@@ -136,7 +132,7 @@ def draw_mask(key, counter, step, threshold, scale):
 
 
 @triton.jit
-def _product(values, columns, height, stride, DOWN: tl.constexpr):
+def _product(values, columns, height, stride, DOWN: tl.constexpr, PRECISION: tl.constexpr):
     """A layer's values times some columns of the matrix above it."""
     sums = tl.zeros((values.shape[0], columns.shape[1]), tl.float32)
     for start in range(0, height, DOWN):
@@ -147,7 +143,7 @@ def _product(values, columns, height, stride, DOWN: tl.constexpr):
 
 
 @triton.jit
-def activate(sums, activation):
+def _activate(sums, activation):
     """The activation's value and its slope."""
     if activation == RELU:
         value, slope = tl.maximum(sums, 0.0), tl.where(sums > 0, 1.0, 0.0)
@@ -203,10 +199,11 @@ def _softmax(logits, is_real):
 @triton.jit
 def _backward(
     state, adam, matrix, values, slopes, units, height, stride,
-    DOWN: tl.constexpr, ACROSS: tl.constexpr, PASSES_ON: tl.constexpr,
+    DOWN: tl.constexpr, ACROSS: tl.constexpr, PASSES_ON: tl.constexpr, PRECISION: tl.constexpr,
 ):  # fmt: skip
     """Steps the matrix above a layer of so many units, and passes the gradient on to the layer."""
     parameters, means, squares = state
+    decay, beta2, step_size, epsilon, retained = adam
     for start in range(0, height, DOWN):
         unit = start + tl.arange(0, DOWN)
         value = tl.trans(tl.load(values + unit[None, :]))
@@ -219,8 +216,10 @@ def _backward(
             if PASSES_ON:
                 passed = tl.dot(above, tl.trans(weight), passed, input_precision=PRECISION)
             gradient = tl.dot(value, above, input_precision=PRECISION)
-            is_weight = unit[:, None] < units
-            weight, mean, square = adam_step(weight, mean, square, gradient, is_weight, adam)
+            gradient += tl.where(unit[:, None] < units, decay, 0.0) * weight  # biases go free
+            mean += (gradient - mean) * (1 - BETA1)
+            square += (gradient * gradient - square) * (1 - beta2)
+            weight = (weight - step_size * mean / (tl.sqrt(square) + epsilon)) * retained
             tl.debug_barrier()
             tl.store(parameters + at, weight)
             tl.store(means + at, mean)
@@ -228,16 +227,6 @@ def _backward(
         if PASSES_ON:
             tl.store(slopes + unit[None, :], passed * tl.load(slopes + unit[None, :]))
     tl.debug_barrier()
-
-
-@triton.jit
-def adam_step(weight, mean, square, gradient, is_weight, adam):
-    """The new weight and moments. Biases go free of weight decay."""
-    decay, beta2, step_size, epsilon, retained = adam
-    gradient += tl.where(is_weight, decay, 0.0) * weight
-    mean += (gradient - mean) * (1 - BETA1)
-    square += (gradient * gradient - square) * (1 - beta2)
-    return (weight - step_size * mean / (tl.sqrt(square) + epsilon)) * retained, mean, square
 
 
 @triton.jit

@@ -23,10 +23,10 @@ from mcd.predictive import Floats
 TILE, NARROW_TILE = 64, 16  # units at a time; the outputs take one narrow tile
 _MOST_BATCH_ROWS = 128
 _MOST_WEIGHTS = 2**17  # above this, one block is too few threads for a network
-_SHARED_BYTES = 160 * 1024  # that a block needs
+_SHARED_BYTES = 2**17  # that a block needs
 _STEPS_AT_ONCE = 4096  # a launch is deaf to Ctrl-C
 _ROW_NUMBERS_AT_ONCE = 2**23
-_WARPS = 8
+PRECISION, WARPS = "tf32x3", 8
 
 
 def suits_the_kernel(job: Job, device: str) -> bool:
@@ -84,25 +84,21 @@ class KernelStack:
     def _descend(self) -> Iterator[int]:
         """Yields the number of steps taken after each launch."""
         from mcd.engines.kernel import train_steps
-        from mcd.engines.shallow_kernel import train_shallow
 
         feed, training, start = self._feed, self._feed.training, self._starts[0]
         lanes = max(NARROW_TILE, 1 << (feed.batch_size - 1).bit_length())
         scratch = (len(self._starts), lanes, sum(self._padded))
         state = [self._parameters, *(torch.zeros_like(self._parameters) for _ in range(2))]
         state += [self._parameters.new_zeros(scratch) for _ in range(2)]
-        is_shallow = start.sizes[2:] == (1,) and not training.input_lasso
-        is_small = self._input_tile == NARROW_TILE and self._padded[1] <= 2 * TILE
-        kernel = train_shallow if is_shallow and is_small else train_steps
         for epochs, orders, first, last in self._launches():
-            kernel[len(self._starts),](
+            train_steps[len(self._starts),](
                 *state,
                 *(feed.x, feed.y, feed.table, orders, feed.stream, feed.mask_key),
                 *(feed.thresholds, feed.scales, feed.noise_floor, self._decay, feed.schedule),
                 *(self._inputs, first, last, epochs.start, len(epochs), *feed.x.shape[1:]),
                 feed.batch_size,
                 *(start.sizes[1], len(start.sizes) - 2, start.sizes[-1], *self._padded[:2]),
-                FUSED_ACTIVATIONS.index(start.activation),
+                activation=FUSED_ACTIVATIONS.index(start.activation),
                 beta2=float(training.beta2),
                 decoupled_decay=float(training.decoupled_decay),
                 input_lasso=float(training.input_lasso),
@@ -110,7 +106,8 @@ class KernelStack:
                 moment_weight=float(getattr(training.likelihood, "moment_weight", 0)),
                 LANES=lanes,
                 INPUT_TILE=self._input_tile,
-                num_warps=_WARPS,
+                PRECISION=PRECISION,
+                num_warps=WARPS,
                 num_stages=1,  # a load may not be moved ahead of the barrier that guards it
             )
             yield last
