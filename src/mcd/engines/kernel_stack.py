@@ -26,6 +26,7 @@ _MOST_WEIGHTS = 2**17  # above this, one block is too few threads for a network
 _SHARED_BYTES = 2**17  # that a block needs
 _STEPS_AT_ONCE = 4096  # a launch is deaf to Ctrl-C
 _ROW_NUMBERS_AT_ONCE = 2**23
+# Three TF32 products come close to single precision. With these, 16 warps crash Triton 3.6's code.
 PRECISION, WARPS = "tf32x3", 8
 
 
