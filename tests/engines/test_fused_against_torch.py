@@ -15,9 +15,10 @@ from mcd.engines.fused.layout import GRADIENT, STRIP, pack, round_up, views
 from mcd.engines.fused.processor import LANES
 from mcd.engines.interface import Training
 from mcd.engines.torch_engine import descend, mean_loss
-from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
+from mcd.parts.likelihoods import ConstantNoise, GaussianMixture, Softmax
 from mcd.parts.networks import Perceptron
 
+CLASSIFIERS = [(5, 2), (4, 12, 7)]
 SHAPES = [
     (8, 50, 1),
     (1, 1, 1),
@@ -28,6 +29,7 @@ SHAPES = [
     (9, 21, 33, 2),
     (2, 10, 13, 8),
     (3, 9, 11),
+    *CLASSIFIERS,
 ]
 ACTIVATIONS = ["relu", "tanh", "silu"]
 
@@ -88,10 +90,14 @@ def problem(sizes, activation, rows):
     biases = tuple(rng.normal(0, 0.3, bias.shape).astype(np.float32) for bias in start.biases)
     x = rng.normal(size=(rows, sizes[0])).astype(np.float32)
     y = (np.sin(x[:, 0]) + rng.normal(0, 0.3, rows)).astype(np.float32)
+    if sizes in CLASSIFIERS:
+        y = rng.integers(sizes[-1], size=rows).astype(np.float32)
     return replace(start, biases=biases), x, y
 
 
 def loss_for(sizes):
+    if sizes in CLASSIFIERS:
+        return {"likelihood": Softmax(sizes[-1])}
     mixture = GaussianMixture((sizes[-1] + 1) // 3, moment_weight=0.7 * (sizes[-1] == 11))
     likelihood = ConstantNoise() if sizes[-1] == 1 else mixture
     return {"likelihood": likelihood, "noise_floor": 0.05}

@@ -14,7 +14,7 @@ from mcd.errors import InputError
 from mcd.methods.dropout import MCDropout
 from mcd.methods.fitted import FittedDropout, FittedPool
 from mcd.parts.encodings import Encoding, Transformed
-from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
+from mcd.parts.likelihoods import ConstantNoise, GaussianMixture, Likelihood, Softmax
 from mcd.parts.networks import Perceptron
 from mcd.parts.robust import Periodic, PiecewiseLinear, RobustScaling
 from mcd.parts.scaling import Scaling
@@ -70,7 +70,7 @@ def to_arrays(fitted: Any) -> Arrays:
 def from_arrays(arrays: Arrays) -> Predictor:
     if "pool_weights" in arrays:
         weights = tuple(arrays["pool_weights"].tolist())
-        members = (_dropout(_under(f"{index}/", arrays)) for index in range(len(weights)))
+        members = (_dropout(under(f"{index}/", arrays)) for index in range(len(weights)))
         return FittedPool(tuple(members), weights)
     if "kind" not in arrays:
         return _dropout(arrays)
@@ -93,6 +93,8 @@ def _dropout_values(fitted: FittedDropout) -> dict[str, Any]:
     }
     for name in ("samples", "seed", "noise_floor", "noise_scale", "engine"):
         values[name] = getattr(fitted, name)
+    if isinstance(fitted.likelihood, Softmax):
+        values["softmax"] = True
     for layer in range(len(networks[0].weights)):
         values[f"weights_{layer}"] = [network.weights[layer] for network in networks]
         values[f"biases_{layer}"] = [network.biases[layer] for network in networks]
@@ -116,13 +118,12 @@ def _dropout(arrays: Arrays) -> FittedDropout:
         )
         for member in range(members)
     )
-    outputs = networks[0].sizes[-1]
     # The engines draw different masks, and the calibration is of the one that was used.
     is_fused = activation in FUSED_ACTIVATIONS and str(arrays.get("engine", "fused")) == "fused"
     return FittedDropout(
         _encoding(arrays),
         networks,
-        ConstantNoise() if outputs == 1 else GaussianMixture((outputs + 1) // 3),
+        _likelihood(arrays, outputs=networks[0].sizes[-1]),
         _scaling("target", arrays),
         samples=int(arrays["samples"]),
         seed=int(arrays["seed"]),
@@ -130,6 +131,12 @@ def _dropout(arrays: Arrays) -> FittedDropout:
         noise_scale=float(arrays["noise_scale"]),
         engine="fused" if is_fused else "torch",
     )
+
+
+def _likelihood(arrays: Arrays, outputs: int) -> Likelihood:
+    if "softmax" in arrays:
+        return Softmax(outputs)
+    return ConstantNoise() if outputs == 1 else GaussianMixture((outputs + 1) // 3)
 
 
 def _encoding_values(encoding: Encoding) -> dict[str, Any]:
@@ -149,7 +156,8 @@ def _encoding(arrays: Arrays) -> Encoding:
     return Transformed(transformer)
 
 
-def _under(prefix: str, arrays: Arrays) -> Arrays:
+def under(prefix: str, arrays: Arrays) -> Arrays:
+    """Those whose names begin with the prefix, without it."""
     return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mcd import __version__
-from mcd.errorbars.arrays import Arrays, from_arrays, to_arrays
+from mcd.errorbars.arrays import Arrays, from_arrays, to_arrays, under
 from mcd.errorbars.calibration import Calibration
 from mcd.errorbars.model import Description, TableModel
 from mcd.errorbars.symmetric import SymmetricCalibration
@@ -86,7 +86,7 @@ def _unpack(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[TableMod
     }
     descriptions = manifest["description"], *manifest.get("other_targets", ())
     return [
-        _model(_under(folder, arrays), parse(Description, description), manifest["version"])
+        _model(under(folder, arrays), parse(Description, description), manifest["version"])
         for folder, description in zip(_folders(), descriptions, strict=False)
     ]
 
@@ -96,8 +96,8 @@ def _model(arrays: Arrays, description: Description, version: int) -> TableModel
     if version < 3:
         calibration = SymmetricCalibration(np.abs(_scores(arrays["calibration"])))
     else:
-        calibration = _calibration(_under(_CALIBRATION, arrays))
-    network = from_arrays(_under(_NETWORK, arrays))
+        calibration = _calibration(under(_CALIBRATION, arrays))
+    network = from_arrays(under(_NETWORK, arrays))
     # A network that does not suit the columns is refused now, not in the middle of the output.
     network.predict(np.zeros((1, sum(encoding.width for encoding in description.encodings))))
     return TableModel(description, network, calibration)
@@ -116,7 +116,3 @@ def _scores(scores: Array) -> Array:
     if scores.ndim != 1 or not len(scores) or not np.isfinite(scores).all():
         raise ValueError("its calibration is not a list of numbers")
     return np.sort(scores)
-
-
-def _under(prefix: str, arrays: Arrays) -> Arrays:
-    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcd.contract import Method
+from mcd.errors import InputError
 from mcd.methods.dropout import MCDropout
 from mcd.methods.own import build_own_method
 from mcd.methods.pool import DropoutPool
+from mcd.parts.responses import Classes
 from mcd.settings import parse_search
 
 
@@ -29,3 +31,25 @@ def build_method(
     if "method" in config:
         return build_own_method(config["method"], parse_search(config["search"]))
     return (DropoutPool if config.get("pool") else MCDropout)(config, threads, shows_progress)
+
+
+def as_classifier(method: Method, classes: int) -> MCDropout:
+    """The same networks with a softmax, for targets that number so many classes from 0.
+
+    Example:
+        >>> import numpy as np
+        >>> from mcd.categorical import Categorical
+        >>> from mcd.planning.protocols import load_protocol
+        >>> x = np.linspace(-1, 1, 50)[:, None]
+        >>> method = as_classifier(build_method(load_protocol("quick")), classes=2)
+        >>> prediction = method.fit(x, 1.0 * (x[:, 0] > 0), seed=0).predict(x[[0, -1]])
+        >>> Categorical.of(prediction).probabilities.round(1)
+        array([[1., 0.],
+               [0., 1.]])
+    """
+    if not isinstance(method, MCDropout):
+        raise InputError(
+            "this protocol predicts only numbers. Classes need one of dropout networks, such as "
+            "the default."
+        )
+    return method.predicting(Classes(classes))

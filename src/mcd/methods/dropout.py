@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from mcd.engines import EngineName, check_device, obstacle_to_fusing
 from mcd.errors import InputError, suggest
 from mcd.methods.fitted import FittedDropout, FittedPool
 from mcd.methods.trainer import DropoutTrainer
+from mcd.parts.responses import QUANTITY, Response
 from mcd.predictive import Array, Mixture
 from mcd.schema import flatten, parse
 from mcd.search.space import Point, Range, Space, override, probes, read_space
@@ -29,6 +30,7 @@ class MCDropout:
             here, before any training.
         threads: how many members train at once.
         shows_progress: whether the trials draw a bar on a terminal.
+        response: the kind of target.
 
     Example:
         >>> method = MCDropout({"model": {"width": None}, "search": {"space": {
@@ -41,9 +43,14 @@ class MCDropout:
     summary: FitSummary
 
     def __init__(
-        self, config: Mapping[str, Any], threads: int = 1, shows_progress: bool = False
+        self,
+        config: Mapping[str, Any],
+        threads: int = 1,
+        shows_progress: bool = False,
+        response: Response = QUANTITY,
     ) -> None:
         self.threads, self._shows_progress, self._config = threads, shows_progress, dict(config)
+        self.response = response
         self._searchable = {group: _with_defaults(group, config) for group in SEARCHABLE}
         self.space = self._open_space()
         reached = [self.settings_at(point) for point in self._points()]
@@ -71,6 +78,11 @@ class MCDropout:
             config[group] |= {k: v for k, v in given.items() if v is None or isinstance(v, dict)}
         return config
 
+    def predicting(self, response: Response) -> Self:
+        """An unfitted method with the same settings, for another kind of target."""
+        response.likelihood(self.settings.model)  # which refuses settings that cannot apply
+        return type(self)(self._config, self.threads, self._shows_progress, response)
+
     def settings_at(self, point: Point) -> DropoutSettings:
         return parse(DropoutSettings, self._config | override(self._searchable, point))
 
@@ -81,7 +93,7 @@ class MCDropout:
         tuner = Tuner(trainer, self.space, search, x, y, seed, self._shows_progress)
         best = tuner.choose()
         self.fitted, summary = tuner.refit(best)
-        if search.faint_dropout and self._drowns_the_noise(best, x):
+        if search.faint_dropout and self.response.has_noise and self._drowns_the_noise(best, x):
             self.fitted, summary = tuner.refit(best | {"dropout": search.faint_dropout})
         self.summary = replace(summary, engine=self.engine_name)
         return self

@@ -19,15 +19,13 @@ from mcd.methods.dropout import SEARCHABLE, MCDropout
 from mcd.methods.fitted import FittedDropout, FittedPool, join
 from mcd.methods.stopping import Checkpoints
 from mcd.methods.trainer import DropoutTrainer
-from mcd.parts.outliers import wild_rows
-from mcd.parts.pool import coverage_scale, pool, stacking_weights
+from mcd.parts.pool import coverage_scale, pool
 from mcd.predictive import Array, Mixture
 from mcd.progress import progress_bar
 from mcd.schema import flatten, parse
 from mcd.search.space import Point, Space
 from mcd.settings import DropoutSettings
 
-_MOST_WEIGHING_ROWS = 10_000
 _WEIGHING_PASSES = 12
 _LEAST_PROMISE = 0.45  # of an even share of the weight, on the first fold
 _LEAST_WEIGHT = 0.02  # a fainter member would cost passes, and could be far from the rest
@@ -78,13 +76,13 @@ class DropoutPool(MCDropout):
             raise InputError("a fit needs at least two rows: one to train on and one to validate.")
         count = self.settings.train.folds
         splits = folds or [make_fold(len(y), i, count) for i in range(count)]
-        is_wild = wild_rows(x, y)
+        is_wild = self.response.wild_rows(x, y)
         # A fold that is all wild is a group or a period of its own, and no slip.
         is_wild &= not any(is_wild[rows].all() for one in splits for rows in (one.train, one.test))
         if is_wild.any():
             x, y, splits = x[~is_wild], y[~is_wild], [_without(is_wild, fold) for fold in splits]
         splits = [replace(fold, index=index) for index, fold in enumerate(splits)]
-        held = [fold.test[: _MOST_WEIGHING_ROWS // len(splits)] for fold in splits]
+        held = [fold.test[: self.response.most_weighing_rows // len(splits)] for fold in splits]
         # Seeded by name, so that adding or removing a member leaves the others as they were.
         trainers = {name: DropoutTrainer(self, x, y, _seed_of(name, seed)) for name in self.members}
 
@@ -98,15 +96,17 @@ class DropoutPool(MCDropout):
             return runs
 
         first = train(self.members, splits[:1], "Trying members")
-        promising = _weigh(_out_of_fold(first, x, held), y[held[0]], _LEAST_PROMISE / len(first))
+        promising = self._weigh(
+            _out_of_fold(first, x, held), y[held[0]], _LEAST_PROMISE / len(first)
+        )
         rest = train(promising, splits[1:], "Training")
         runs = {name: first[name] + rest[name] for name in rest}
 
         unseen, targets = _out_of_fold(runs, x, held), y[np.concatenate(held)]
-        weights = _weigh(unseen, targets)
-        pooled = pool([unseen[name] for name in weights], list(weights.values()))
-        least_scale = trainers[next(iter(runs))].least_noise_scale or 0.0
-        scale = max(coverage_scale(pooled, targets), least_scale)
+        weights, scale = self._weigh(unseen, targets), 1.0
+        if (least_scale := trainers[next(iter(runs))].least_noise_scale) is not None:
+            pooled = pool([unseen[name] for name in weights], list(weights.values()))
+            scale = max(coverage_scale(pooled, targets), least_scale)
         fits = {name: [run.best() for run in member] for name, member in runs.items()}
         self.fitted = _assemble(fits, weights, scale)
         chosen: Point = {f"weight_{name}": weights.get(name, 0.0) for name in self.members}
@@ -124,10 +124,19 @@ class DropoutPool(MCDropout):
             alone = {
                 name: [own[at].best_by(own[:at] + own[at + 1 :])] for name, own in runs.items()
             }
-            return _assemble(alone, _weigh(known, targets[others]), scale, share=1 / count)
+            return _assemble(alone, self._weigh(known, targets[others]), scale, share=1 / count)
 
         self.nested = tuple(map(of_fold, range(len(folds or ()))))
         return self
+
+    def _weigh(
+        self, unseen: dict[str, Mixture], y: Array, least: float = _LEAST_WEIGHT
+    ) -> dict[str, float]:
+        """The weights of the members that are kept."""
+        found = self.response.weights(list(unseen.values()), y)
+        least = min(least, found.max())
+        total = found[found >= least].sum()
+        return {name: float(w / total) for name, w in zip(unseen, found, strict=True) if w >= least}
 
     def _points(self) -> Iterable[Point]:
         if not (members := self.members):
@@ -156,14 +165,6 @@ class DropoutPool(MCDropout):
 
 def _seed_of(name: str, seed: int) -> int:
     return int(np.random.SeedSequence([seed, *name.encode()]).generate_state(1)[0])
-
-
-def _weigh(unseen: dict[str, Mixture], y: Array, least: float = _LEAST_WEIGHT) -> dict[str, float]:
-    """The weights of the members that are kept."""
-    found = stacking_weights(list(unseen.values()), y)
-    least = min(least, found.max())
-    total = found[found >= least].sum()
-    return {name: float(w / total) for name, w in zip(unseen, found, strict=True) if w >= least}
 
 
 def _assemble(

@@ -7,8 +7,8 @@ import numpy as np
 
 from mcd.errors import Diverged
 from mcd.methods.fitted import FittedDropout
-from mcd.metrics import crps
 from mcd.parts.networks import Network, Perceptron
+from mcd.parts.responses import QUANTITY, Response
 from mcd.predictive import Array, Floats
 from mcd.settings import TrainSettings
 
@@ -35,10 +35,16 @@ class Checkpoints:
 
 
 def watch(
-    snapshots: Iterable[Network], train: TrainSettings, fitted: FittedDropout, x: Array, y: Array
+    snapshots: Iterable[Network],
+    train: TrainSettings,
+    fitted: FittedDropout,
+    x: Array,
+    y: Array,
+    response: Response = QUANTITY,
 ) -> Checkpoints:
     """Scores checkpoints on held-out x and y, and asks for no more once patience has run out."""
-    score = _scorer(fitted, x, y) if train.checkpoints * train.snapshots > 1 else lambda _: 0.0
+    has_choice = train.checkpoints * train.snapshots > 1
+    score = _scorer(fitted, x, y, response) if has_choice else lambda _: 0.0
     networks, scores = [], []
     for network in averaged(snapshots, train.snapshots):
         networks.append(network)
@@ -79,7 +85,9 @@ def _mean(networks: Sequence[Network]) -> Network:
         return replace(alike[-1], weights=weights, biases=layer_means(one.biases for one in alike))
 
 
-def _scorer(fitted: FittedDropout, x: Array, y: Array) -> Callable[[Network], float]:
-    """By the CRPS. One pass without dropout is enough."""
+def _scorer(
+    fitted: FittedDropout, x: Array, y: Array, response: Response
+) -> Callable[[Network], float]:
+    """One pass without dropout is enough."""
     inputs = fitted.encoding.apply(x)
-    return lambda network: crps(fitted.sample(network.without_dropout(), inputs, 1, 0), y).mean()
+    return lambda network: response.error(fitted.sample(network.without_dropout(), inputs, 1, 0), y)

@@ -14,13 +14,11 @@ from mcd.methods.fitted import FittedDropout, join
 from mcd.methods.prior import describe_prior
 from mcd.methods.stopping import Checkpoints, watch
 from mcd.parts.encodings import Encoding, fit_encoding, ignores_the_target
-from mcd.parts.likelihoods import build_likelihood, grade_floor
 from mcd.parts.networks import build_network
-from mcd.parts.scaling import Scaling
 from mcd.predictive import Array, Floats
 from mcd.search.space import Point
 from mcd.search.tuner import MOST_VALIDATION_ROWS, Stage, Trainer
-from mcd.settings import DropoutSettings
+from mcd.settings import DropoutSettings, ModelSettings
 
 if TYPE_CHECKING:
     from mcd.methods.dropout import MCDropout
@@ -31,14 +29,14 @@ _NOISE_FLOOR = 1e-3  # of the target's standard deviation
 class DropoutTrainer(Trainer[FittedDropout]):
     def __init__(self, method: "MCDropout", x: Array, y: Array, seed: int) -> None:
         """x and y are all of a fit's training rows, of which each call of `train` gets some."""
-        self._method, self._unit = method, float(Scaling.of(y).scale)
+        self._method, self._unit = method, float(method.response.scaling(y).scale)
         self._seed = seed  # shared by all trials, so that their scores differ by settings alone
         self._encoding: Encoding | None = None  # that `train_folds` shares between the folds
         model = method.settings.model
         self._nbytes = x.nbytes + weight_bytes(model, x.shape[1])
-        if model.tau is None:
+        if model.tau is None and method.response.has_noise:
             # Narrowing learnt noise would take it under its floor.
-            self.least_noise_scale = float(not model.has_tau and grade_floor(y) > 0)
+            self.least_noise_scale = float(not model.has_tau and method.response.noise_floor(y) > 0)
 
     def train(self, x: Array, y: Array, point: Point, stage: Stage) -> FittedDropout:
         settings = self._decide(point)
@@ -46,7 +44,7 @@ class DropoutTrainer(Trainer[FittedDropout]):
         folds = {
             member: _rows_of(member, len(y), settings.train.folds) for member in range(members)
         }
-        shared = fit_encoding(settings.model, x, y, self._seed)
+        shared = self._encode(settings.model, x, y)
         (fitted,) = join(run.best() for run in self._train(x, y, settings, stage, folds, shared))
         return fitted
 
@@ -62,7 +60,7 @@ class DropoutTrainer(Trainer[FittedDropout]):
             if self._encoding:
                 shared = self._encoding, self._encoding.apply(x)
             else:
-                self._encoding, _ = shared = fit_encoding(settings.model, x, y, self._seed)
+                self._encoding, _ = shared = self._encode(settings.model, x, y)
         return self._train(x, y, settings, "final", rows, shared)
 
     def _train(
@@ -78,15 +76,17 @@ class DropoutTrainer(Trainer[FittedDropout]):
         sampling_seed, *seeds = (
             np.random.SeedSequence(self._seed).generate_state(2 + max(folds)).tolist()
         )
-        target, likelihood = Scaling.of(y), build_likelihood(model)
-        targets, floor = target.apply(y), max(_NOISE_FLOOR, grade_floor(y) / float(target.scale))
+        response = self._method.response
+        target, likelihood = response.scaling(y), response.likelihood(model)
+        targets = target.apply(y)
+        floor = max(_NOISE_FLOOR, response.noise_floor(y) / float(target.scale))
 
         def train_member(member: int) -> Checkpoints:
             (kept, held), seed = folds[member], seeds[member]
             if shared:
                 encoding, inputs = shared[0], shared[1][kept]
             else:
-                encoding, inputs = fit_encoding(model, x[kept], y[kept], self._seed)
+                encoding, inputs = self._encode(model, x[kept], y[kept])
             training = replace(
                 Training.of(settings.train, len(inputs)),
                 weight_decay=describe_prior(model, len(inputs))["weight_decay"],
@@ -111,7 +111,7 @@ class DropoutTrainer(Trainer[FittedDropout]):
                 engine=engine,
                 device=device,
             )
-            return watch(snapshots, settings.train, fitted, x[held], y[held])
+            return watch(snapshots, settings.train, fitted, x[held], y[held], response)
 
         # Without a pool of threads, the main thread hears Ctrl-C at once.
         if min(self._method.threads, len(folds)) == 1 or device == "cuda":
@@ -121,12 +121,16 @@ class DropoutTrainer(Trainer[FittedDropout]):
 
     def describe(self, point: Point, rows: int, fitted: FittedDropout | None) -> Point:
         model = self._decide(point).model
-        solved_tau = fitted.tau if fitted and model.has_tau else None
+        has_tau = model.has_tau and self._method.response.has_noise
+        solved_tau = fitted.tau if fitted and has_tau else None
         learnt = fitted.learnt if fitted else {}
         return {**point, **describe_prior(model, rows, solved_tau), **learnt}
 
     def map(self, fit: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         return map_fits(fit, items, self._method.settings.device, self._nbytes)
+
+    def _encode(self, model: ModelSettings, x: Array, y: Array) -> tuple[Encoding, Floats]:
+        return fit_encoding(model, x, np.asarray(y, self._method.response.dtype), self._seed)
 
     def _decide(self, point: Point) -> DropoutSettings:
         """The point's settings, with those filled in that follow from others or from the unit."""

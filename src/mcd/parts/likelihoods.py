@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 Gaussians = tuple[ArrayLike, ArrayLike, ArrayLike]  # means, standard deviations and weights
 
 _MOST_GRADES = 20
+_SPIKE = 0.05  # so narrow that one class has no density at the next
 
 
 class Likelihood(Protocol):
@@ -99,6 +100,25 @@ class GaussianMixture:
         # NumPy reduces a short axis far faster when it comes first.
         logits = np.pad(np.moveaxis(logits, -1, 0), ((1, 0), (0, 0), (0, 0)))
         return means, stds, np.moveaxis(np.maximum(softmax(logits, axis=0), 1e-12), 0, -1)
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """A logit for each class, trained on the cross-entropy. The target is the class's number.
+
+    Its distribution is a spike on each number, weighted by that class's probability. Whatever
+    pools, tunes or stores mixtures then serves classes too, since the log density is the log
+    probability plus a constant. `mcd.categorical.Categorical.of` reads the probabilities back.
+    """
+
+    outputs: int
+
+    def loss(self, outputs: "Tensor", y: "Tensor", floor: "float | Tensor") -> "Tensor":
+        return -outputs.log_softmax(dim=-1).gather(-1, y.long()[..., None])[..., 0]
+
+    def gaussians(self, outputs: NDArray[np.float32], floor: float) -> Gaussians:
+        probabilities = softmax(np.moveaxis(outputs, -1, 0).astype(float), axis=0)
+        return np.arange(self.outputs), _SPIKE, np.moveaxis(np.maximum(probabilities, 1e-12), 0, -1)
 
 
 def build_likelihood(model: ModelSettings) -> Likelihood:

@@ -1,6 +1,6 @@
 """How are several fitted members combined?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
@@ -63,17 +63,35 @@ def stacking_weights(members: Sequence[Mixture], y: Array) -> Array:
     errors = np.array([member.mean - y for member in members])
     variances = np.array([member.variance for member in members])
 
-    def loss(logits: Array) -> float:
-        weights = np.exp(log_weights := log_softmax(logits))
-        ll = logsumexp(log_densities + log_weights[:, None], axis=0).mean()
+    def loss(log_weights: Array) -> float:
+        weights, ll = np.exp(log_weights), _pooled_ll(log_densities, log_weights)
         error = weights @ errors
         variance = weights @ (variances + np.square(errors - error))
         gaussian_ll = -np.mean(np.log(variance) + np.square(error) / variance) / 2
         log_rmse = np.log(max(np.square(error).mean(), 1e-300)) / 2
-        prior = log_weights.sum() / len(y)
-        return float(log_rmse - _LIKELIHOOD_WEIGHT * ll - _GAUSSIAN_WEIGHT * gaussian_ll - prior)
+        return float(log_rmse - _LIKELIHOOD_WEIGHT * ll - _GAUSSIAN_WEIGHT * gaussian_ll)
 
-    weights: Array = np.exp(log_softmax(minimize(loss, np.zeros(len(members))).x))
+    return _best_weights(loss, len(members), len(y))
+
+
+def likelihood_weights(members: Sequence[Mixture], y: Array) -> Array:
+    """As `stacking_weights`, by the LL alone. For classes, that minimises the log loss."""
+    log_densities = np.array([member.log_density(y) for member in members])
+    return _best_weights(lambda logs: -_pooled_ll(log_densities, logs), len(members), len(y))
+
+
+def _pooled_ll(log_densities: Array, log_weights: Array) -> float:
+    return float(logsumexp(log_densities + log_weights[:, None], axis=0).mean())
+
+
+def _best_weights(loss: Callable[[Array], float], members: int, rows: int) -> Array:
+    """`loss` takes the weights' logarithms."""
+
+    def with_prior(logits: Array) -> float:
+        log_weights = log_softmax(logits)
+        return float(loss(log_weights) - log_weights.sum() / rows)
+
+    weights: Array = np.exp(log_softmax(minimize(with_prior, np.zeros(members)).x))
     return weights
 
 

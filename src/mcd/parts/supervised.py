@@ -2,8 +2,11 @@
 
 As with scikit-learn's `TargetEncoder`, `fit_transform` encodes each training row without that row's
 own target. A network would otherwise trust these inputs more than fresh rows deserve.
+
+Targets of an integer dtype are classes, each of which is told from the rest as a target of 0 or 1.
 """
 
+from collections import ChainMap
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -14,6 +17,7 @@ from mcd.parts.scaling import Scaling
 from mcd.predictive import Array, Floats
 
 _MOST_CELLS = 4_000_000  # that screening looks at
+_MOST_SCREENED_CLASSES = 8
 
 
 @dataclass(eq=False)
@@ -46,7 +50,11 @@ class Screened(PiecewiseLinear):
 
         assert y is not None
         seen = slice(None, None, -(-x.size // _MOST_CELLS))
-        self.kept, found = screen(x[seen], y[seen])
+        targets = _as_columns(y[seen]).T[:_MOST_SCREENED_CLASSES]
+        kept, effects = zip(*(screen(x[seen], target) for target in targets), strict=True)
+        self.kept = np.array(list(dict.fromkeys(np.concatenate(kept))))
+        # A column of labels gets its effect on the commonest class that it tells of.
+        found = dict(sorted(ChainMap(*effects).items()))
         self.labelled = np.array([at for at, one in found.items() for _ in one.levels], int)
         self.levels = np.concatenate([[], *(one.levels for one in found.values())])
         self.effects = np.vstack([np.empty((0, 2)), *(one.effects() for one in found.values())])
@@ -75,6 +83,7 @@ class RidgeIndex:
     """One input: the prediction of ridge regression, whose penalty leave-one-out error chooses.
 
     With `model.depth=0` the network is then a straight line, and learns only the noise around it.
+    Classes get an input each, so that the network is close to a linear discriminant.
 
     Example:
         >>> x = np.arange(9.0)[:, None]
@@ -101,14 +110,27 @@ class RidgeIndex:
         penalties = len(y[seen]) * np.logspace(-8, 2, 21)
         # With a scorer, it keeps its leave-one-out predictions rather than their errors.
         ridge = RidgeCV(penalties, scoring="neg_mean_squared_error", store_cv_results=True)
-        ridge.fit(self._standardised(x[seen]).astype(float), Scaling.of(y).apply(y[seen]))
-        self.slopes = ridge.coef_
+        targets = _as_columns(y).squeeze()
+        ridge.fit(
+            self._standardised(x[seen]).astype(float), Scaling.of(targets).apply(targets[seen])
+        )
+        self.slopes = ridge.coef_.T
         index = self.transform(x)
-        index[seen, 0] = ridge.cv_results_[:, penalties == ridge.alpha_].ravel()
+        index[seen] = ridge.cv_results_[..., penalties == ridge.alpha_].reshape(index[seen].shape)
         return index
 
     def transform(self, x: Array) -> Floats:
-        return (self._standardised(x) @ self.slopes.astype(np.float32))[:, None]
+        return (self._standardised(x) @ self.slopes.astype(np.float32)).reshape(len(x), -1)
 
     def _standardised(self, x: Array) -> Floats:
         return Scaling(self.centre, self.scale, limit=4.0).apply(x)
+
+
+def _as_columns(y: Array) -> Array:
+    """[rows, targets]: a quantity as it is, or classes' indicators, the commonest first."""
+    if y.dtype.kind == "f":
+        return y[:, None]
+    classes, counts = np.unique(y, return_counts=True)
+    commonest = classes[np.argsort(-counts, kind="stable")]
+    # Of two classes, one tells all.
+    return np.equal.outer(y, commonest if len(classes) > 2 else commonest[:1]).astype(float)

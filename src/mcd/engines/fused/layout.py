@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from mcd.engines import FUSED_ACTIVATIONS
 from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import address, inline
-from mcd.parts.likelihoods import ConstantNoise, GaussianMixture
+from mcd.parts.likelihoods import ConstantNoise, GaussianMixture, Softmax
 from mcd.parts.networks import Perceptron
 from mcd.predictive import Floats
 
@@ -25,8 +25,8 @@ Ints = NDArray[np.int32]
 STRIP = 2 * LANES  # the lanes of one register tile
 LANES_AT_ONCE = 128  # when sampling
 RELU, TANH = map(FUSED_ACTIVATIONS.index, ("relu", "tanh"))
-LIKELIHOODS: tuple[type, ...] = (ConstantNoise, GaussianMixture)
-CONSTANT_NOISE = LIKELIHOODS.index(ConstantNoise)
+LIKELIHOODS: tuple[type, ...] = (ConstantNoise, GaussianMixture, Softmax)
+CONSTANT_NOISE, SOFTMAX = map(LIKELIHOODS.index, (ConstantNoise, Softmax))
 WEIGHT, GRADIENT, MOMENTUM, SQUARES, DECAY = range(5)  # lines of `Workspace.parameters`
 TARGET, SHARE = range(2)  # lines of `Workspace.batch`
 _CACHE_LINE = 16  # in 4-byte numbers

@@ -1,9 +1,18 @@
 """The gradients of the losses in `mcd.parts.likelihoods`, written over the outputs."""
 
-from mcd.engines.fused.layout import CONSTANT_NOISE, SHARE, TARGET, Layer, Workspace, layer_of
+from mcd.engines.fused.layout import (
+    CONSTANT_NOISE,
+    SHARE,
+    SOFTMAX,
+    TARGET,
+    Layer,
+    Workspace,
+    layer_of,
+)
 from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
     Vector,
+    absolute,
     exp_negative,
     inline,
     kernel,
@@ -12,6 +21,7 @@ from mcd.engines.fused.simd import (
     splat,
     sqrt,
     store,
+    where,
 )
 
 
@@ -22,8 +32,26 @@ def loss_gradient(space: Workspace, lanes: int) -> None:
         y, share = load(space.batch, TARGET, lane), load(space.batch, SHARE, lane)
         if space.likelihood == CONSTANT_NOISE:
             store(output.values, 1, lane, 2.0 * share * (load(output.values, 1, lane) - y))
+        elif space.likelihood == SOFTMAX:
+            _softmax_gradient(output, lane, y, share)
         else:
             _mixture_gradient(output, lane, y, share, space.noise_floor, space.moment_weight)
+
+
+@inline
+def _softmax_gradient(output: Layer, lane: int, y: Vector, share: Vector) -> None:
+    """Each class's probability, less 1 for the row's own."""
+    top, total = splat(-3e38), splat(0.0)
+    for line in range(1, 1 + output.size):
+        top = maximum(top, load(output.values, line, lane))
+    for line in range(1, 1 + output.size):
+        # The floor keeps a sure row's gradients clear of denormal numbers, which are slow.
+        odds = exp_negative(maximum(load(output.values, line, lane) - top, splat(-30.0)))
+        store(output.values, line, lane, odds)
+        total = total + odds
+    for line in range(1, 1 + output.size):
+        is_own = where(absolute(y - (line - 1.0)) > 0.5, splat(0.0), splat(1.0))
+        store(output.values, line, lane, share * (load(output.values, line, lane) / total - is_own))
 
 
 @inline
