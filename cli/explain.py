@@ -15,7 +15,8 @@ def main(arguments: list[str]) -> int:
         prog="mcd explain",
         usage="mcd explain MODEL FILE [options]",
         description="Shuffles each input in turn, and prints how much the typical error rises "
-        "(importance) and how far the standard deviation moves (spread), with 95% intervals.",
+        "(importance) and how far the standard deviation moves (spread), with 95% intervals. "
+        "For classes, those are the root of the Brier score, and the entropy.",
     )
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a file that `mcd fit` saved")

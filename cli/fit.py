@@ -37,7 +37,8 @@ def _parser() -> argparse.ArgumentParser:
         help="the column to predict; may be repeated",
     )
     add("--out", required=True, type=Path, metavar="MODEL", help="the file to save, as model.mcd")
-    add("--level", type=float, default=0.9, help="of the intervals checked (default: 0.9)")
+    add("--classes", action="store_true", help="the target is labels, though it looks like numbers")
+    add("--level", type=float, default=0.9, help="of the intervals or sets checked (default: 0.9)")
     add("--log-target", action="store_true", help="for a positive target with relative errors")
     add("--plot", type=Path, metavar="FILE", help="draw the checks, as .png, .svg or .pdf")
     add("--report", type=Path, metavar="FILE", help="write it all as one .html page, to pass on")
@@ -76,7 +77,8 @@ def _parser() -> argparse.ArgumentParser:
         "--drop": "set it aside",
         "--number": "use it as a number, though it looks like an id",
         "--date": "use it as a date, though it looks like numbers",
-        "--category": "use it as a category, though it looks like numbers or free text",
+        "--category": "use it as a category, though it looks like numbers or free text. "
+        "A target so named is classes",
     }.items():
         columns.add_argument(flag, action="append", default=[], metavar="COLUMN", help=purpose)
     add_reading_options(parser, dates_and_gaps=True)

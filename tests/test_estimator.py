@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mcd
-from mcd import InputError, MCDropoutRegressor
+from mcd import InputError, MCDropoutClassifier, MCDropoutRegressor
 from mcd.errorbars.fit import choose_method
 from mcd.estimator import _KEYS
 from mcd.planning.compose import composer_for
@@ -37,7 +37,12 @@ def model():
     return model.fit(*draw(5000, seed=0)[:2])
 
 
-@parametrize_with_checks([MCDropoutRegressor(width=16, members=1, trials=1, steps=200, samples=16)])
+@parametrize_with_checks(
+    [
+        MCDropoutRegressor(width=16, members=1, trials=1, steps=200, samples=16),
+        MCDropoutClassifier(width=16, members=1, trials=1, steps=200, samples=16),
+    ]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -84,9 +89,22 @@ def test_bad_arguments_are_named(model):
         model.predict_interval(x, 90)
 
 
+def test_a_tuned_classifier_finds_the_true_chances_and_doubts_most_off_the_data():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1500, 2)) * [1e3, 1e-3]
+    chances = 1 / (1 + np.exp(-x[:, 0] / 500))
+    y = np.where(rng.random(1500) < chances, "pass", "fail")
+    model = MCDropoutClassifier(members=2, trials=3, steps=300, samples=100, random_state=0)
+    assert list(model.fit(x, y).classes_) == ["fail", "pass"]
+    assert np.abs(model.predict_proba(x)[:, 1] - chances).mean() < 0.04
+    near, far = model.mutual_information([[0, 0], [0, 1]])
+    assert 0 < near < far
+
+
 def test_every_public_name_is_in_the_manual():
     manual = (Path(__file__).parents[1] / "docs" / "python.md").read_text()
-    methods = [name for name in vars(MCDropoutRegressor) if not name.startswith(("_", "set_"))]
+    kinds = MCDropoutRegressor, MCDropoutClassifier, MCDropoutClassifier.__bases__[1]
+    methods = [name for kind in kinds for name in vars(kind) if not name.startswith(("_", "set_"))]
     for name in [*mcd.__all__, *methods, *MCDropoutRegressor().get_params()]:
         assert re.search(rf"`(mcd\.)?{name}\b", manual), name
 

@@ -7,14 +7,24 @@ if TYPE_CHECKING:
     from mcd.api import run
     from mcd.errorbars.api import Model, fit, load
     from mcd.errors import InputError
-    from mcd.estimator import MCDropoutRegressor
+    from mcd.estimator import MCDropoutClassifier, MCDropoutRegressor
     from mcd.predictive import Mixture
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "MCDropoutRegressor", "Mixture", "Model", "fit", "load", "run"]
+__all__ = [
+    "InputError",
+    "MCDropoutClassifier",
+    "MCDropoutRegressor",
+    "Mixture",
+    "Model",
+    "fit",
+    "load",
+    "run",
+]
 
 _HOMES = {
     "InputError": "errors",
+    "MCDropoutClassifier": "estimator",
     "MCDropoutRegressor": "estimator",
     "Mixture": "predictive",
     "Model": "errorbars.api",

@@ -9,6 +9,8 @@ from scipy.special import entr
 
 from mcd.predictive import Array, Mixture
 
+MOST_CLASSES = 100  # each takes memory for every row and pass
+
 
 @dataclass(frozen=True, eq=False)
 class Categorical:

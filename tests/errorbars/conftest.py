@@ -14,11 +14,13 @@ from mcd.tables.options import ColumnOptions
 from mcd.tables.table import read_table
 
 
-@pytest.fixture(autouse=True)
-def brief_boosting(monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def brief_boosting():
     """Its hundred trees would take most of a small fit's time."""
-    brief = partial(rivals.HistGradientBoostingRegressor, max_iter=5)
-    monkeypatch.setattr(rivals, "HistGradientBoostingRegressor", brief)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("HistGradientBoostingRegressor", "HistGradientBoostingClassifier"):
+            patch.setattr(rivals, name, partial(getattr(rivals, name), max_iter=5))
+        yield
 
 
 @pytest.fixture(scope="session")

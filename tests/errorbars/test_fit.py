@@ -89,6 +89,7 @@ def test_a_target_of_zeros_and_ones_draws_a_note(plan, piles, caplog):
     fit_model(plan(piles.assign(load=(piles.index % 50 == 0) * 1)), choose_method("linear"))
     assert "unlikely" not in caplog.text  # though ones are rare
     assert "only ever 0 or 1" in caplog.text
+    assert "give --classes" in caplog.text
 
 
 def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):

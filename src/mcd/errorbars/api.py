@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Number
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,10 +11,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from mcd.errorbars.class_model import AnyModel, ClassModel, LikeliestClass
+from mcd.errorbars.class_predict import classify_rows, classify_table
 from mcd.errorbars.explain import importances
-from mcd.errorbars.limits import Limits
+from mcd.errorbars.limits import NO_LIMITS, Limits
 from mcd.errorbars.matching import read_rows
-from mcd.errorbars.model import TableModel
 from mcd.errorbars.modelfile import load_models, save_models
 from mcd.errorbars.predict import answer_rows, predict_table
 from mcd.errorbars.suggest import Goal, choose_rows
@@ -23,6 +24,7 @@ from mcd.files import write_text
 from mcd.outputs import FIGURE, FIGURE_SUFFIXES, FIT_REPORT, check_model_output, check_output
 from mcd.progress import showing_notes
 from mcd.schema import parse
+from mcd.tables.classes import label_values
 from mcd.tables.options import ReadOptions
 from mcd.tables.spelling import fold
 from mcd.tables.table import Table, read_table
@@ -42,7 +44,7 @@ class Model:
     file, such as `sheet="2024"` or `missing=["-999"]`.
     """
 
-    parts: Sequence[TableModel]  # one for each target
+    parts: Sequence[AnyModel]  # one for each target
 
     def __repr__(self) -> str:
         return f"<mcd.Model of {', '.join(map(repr, self.targets))}>"
@@ -70,7 +72,7 @@ class Model:
 
         Args:
             data: [rows, columns], with a column for each of the model's inputs.
-            level: the share of targets that the intervals should hold.
+            level: the share of targets that the intervals, or the sets of classes, should hold.
             above: adds `p_above`, the chance that the target exceeds this.
             below: adds `p_below`, likewise.
             quantiles: adds a column such as `q_0.95` for each of these probabilities.
@@ -78,22 +80,27 @@ class Model:
         Example:
             model.predict(new_piles, above=400)[["mean", "lower", "upper", "p_above"]]
         """
-        table, limits, answers = (
-            _table(data, reading),
-            Limits(above, below, (*np.ravel(quantiles).tolist(),)),
-            [],
-        )
+        limits = Limits(above, below, (*np.ravel(quantiles).tolist(),))
+        if limits != NO_LIMITS and all(isinstance(part, ClassModel) for part in self.parts):
+            raise InputError(
+                f"limits and quantiles are for a quantity, and '{self.targets[0]}' holds classes. "
+                "Each class's probability is given already, as p_LABEL."
+            )
+        table, answers = _table(data, reading), []
         for name, part in zip(self.targets, self.parts, strict=True):
-            prediction = predict_table(part, table, level, limits)
-            answers.append(prediction.answers)
-            if verdict := prediction.verdict:
+            if isinstance(part, ClassModel):
+                found, verdict = classify_table(part, table, level)
+            else:
+                found, verdict = vars(predict_table(part, table, level, limits)).values()
+            answers.append(found)
+            if verdict:
                 rows = f"{verdict.rows:,} row{'s' * (verdict.rows > 1)}"
                 which = f"'{name}'" if self.parts[1:] else "a target"
                 heading = (
                     f"On the {rows} with {which} (any that trained the model will flatter it):"
                 )
                 logger.info("\n".join([heading, *verdict.lines()]))
-        joined = self._side_by_side(answers)
+        joined = self._side_by_side(answers, data)
         return joined.set_axis(data.index) if isinstance(data, pd.DataFrame) else joined
 
     @showing_notes()
@@ -151,26 +158,41 @@ class Model:
         asked = self.targets[0] if target is None else str(target)
         if (target := spelt.get(asked) or spelt.get(fold(asked), asked)) not in self.targets:
             raise InputError(f"the model has no target '{target}'. {suggest(target, self.targets)}")
-        table, at = _table(data, reading), self.targets.index(target)
+        steering: Any = self.parts[at := self.targets.index(target)]
+        if isinstance(steering, ClassModel):
+            if goal in ("maximise", "minimise"):
+                raise InputError(
+                    f"'{target}' holds classes, which have no highest or lowest. Give --explore, "
+                    "or sort what `mcd predict` gives by a class's p_LABEL."
+                )
+            steering = replace(steering, network=LikeliestClass(steering.network))
+        table = _table(data, reading)
         read = [read_rows(part.description, table, is_strict=True) for part in self.parts]
-        rows = choose_rows(self.parts[at], *read[at], goal, count, seed)
+        rows = choose_rows(steering, *read[at], goal, count, seed)
         chosen = (data if isinstance(data, pd.DataFrame) else table.cells).iloc[rows]
         answers = [
-            answer_rows(part, inputs.iloc[rows], level=0.9).set_axis(chosen.index)
+            (
+                classify_rows(part, inputs.iloc[rows], level=0.9)
+                if isinstance(part, ClassModel)
+                else answer_rows(part, inputs.iloc[rows], level=0.9)
+            ).set_axis(chosen.index)
             for part, (inputs, _) in zip(self.parts, read, strict=True)
         ]
-        return pd.concat([chosen, self._side_by_side(answers)], axis="columns")
+        return pd.concat([chosen, self._side_by_side(answers, data)], axis="columns")
 
     def save(self, path: StrPath) -> None:
         """Writes the file that `mcd fit --out` does, as in `model.save("piles.mcd")`."""
         check_model_output(Path(path), [])
         save_models(self.parts, Path(path))
 
-    def _side_by_side(self, answers: list[pd.DataFrame]) -> pd.DataFrame:
-        named = (
-            one.add_prefix(f"{name}_") for name, one in zip(self.targets, answers, strict=True)
+    def _side_by_side(self, answers: list[pd.DataFrame], data: Data) -> pd.DataFrame:
+        for part, one in zip(self.parts, answers, strict=True):
+            # The commands, which give a Table, write labels as they were spelt.
+            if isinstance(part, ClassModel) and not isinstance(data, Table):
+                one["label"] = one["label"].map(label_values(part.labels))
+        return (
+            _prefixed(dict(zip(self.targets, answers, strict=True))) if answers[1:] else answers[0]
         )
-        return pd.concat(named, axis="columns") if answers[1:] else answers[0]
 
 
 def load(path: StrPath) -> Model:
@@ -183,6 +205,7 @@ def fit(
     data: Data,
     target: Names,
     *,
+    classes: bool = False,
     protocol: str = "errorbars-pool",
     config_dir: StrPath | Sequence[StrPath] = (),
     level: float = 0.9,
@@ -205,6 +228,7 @@ def fit(
     Args:
         data: [rows, columns], as a DataFrame or a file. Categories, dates and gaps are welcome.
         target: the column to predict, or several, none of which is then an input to another.
+        classes: takes every target for labels. One of words is so taken anyway.
         show: is given what the command prints: the columns, the verdict and the files saved.
 
     Example:
@@ -236,6 +260,7 @@ def fit(
         plans, columns = plan_targets(
             _table(data, reading),
             _several(target),
+            classes,
             {wish: _several(names) for wish, names in wishes.items()},
             holding,
             method,
@@ -255,6 +280,13 @@ def fit(
         write_text(Path(report), fit_page(fits, columns, warnings))
         show(f"Saved the report as {report}.")
     return model
+
+
+def _prefixed(answers: dict[str, pd.DataFrame], joint: str = "_") -> pd.DataFrame:
+    """Targets named s and s_model would both have an s_model_std, so theirs are joined by __."""
+    named = (one.add_prefix(name + joint) for name, one in answers.items())
+    joined = pd.concat(named, axis="columns")
+    return joined if joined.columns.is_unique else _prefixed(answers, joint + "_")
 
 
 def _table(data: Data, reading: dict[str, Any]) -> Table:

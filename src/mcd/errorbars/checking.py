@@ -32,12 +32,11 @@ def calibrate_and_check(
     """
     examples = task.examples
     floor = 0.0 if examples.y.min() >= 0 and not log_target else -np.inf
-    most = max(MOST_HELD // len(trained.calibrators), rows_needed(task.level))
     rng = np.random.default_rng(task.seed)
-    tested = [
-        _test(task, part, part.fold.test[:most], floor, rng)
-        for part in progress_bar(True, "Calibrating", trained.held_out)
-    ]
+    parts = zip(
+        progress_bar(True, "Calibrating", trained.held_out), tested_rows(task, trained), strict=True
+    )
+    tested = [_test(task, part, rows, floor, rng) for part, rows in parts]
 
     def learn(indices: Iterable[int]) -> Calibration:
         return Calibration.learn(Errors.join([tested[index].errors for index in indices]), floor)
@@ -60,6 +59,12 @@ def calibrate_and_check(
         )
     final, ratio = learn(trained.calibrators), trained.error_ratio
     return replace(final, scores=ratio * final.scores, scale=ratio * final.scale), pd.concat(checks)
+
+
+def tested_rows(task: Task, trained: Trained) -> list[Rows]:
+    """Of each `HeldOut`: as many as it is worth predicting."""
+    most = max(MOST_HELD // len(trained.calibrators), rows_needed(task.level))
+    return [part.fold.test[:most] for part in trained.held_out]
 
 
 def _test(task: Task, part: HeldOut, rows: Rows, floor: float, rng: np.random.Generator) -> _Tested:

@@ -5,8 +5,10 @@ import logging
 import numpy as np
 import pandas as pd
 
+from mcd.categorical import entropy
+from mcd.errorbars.class_model import AnyModel, ClassModel
 from mcd.errorbars.forecast import predict_rows
-from mcd.errorbars.model import TableModel
+from mcd.errorbars.model import Description
 from mcd.errorbars.partition import row_hashes
 from mcd.errors import InputError
 from mcd.predictive import Array
@@ -19,7 +21,7 @@ _ENDS = ("", "_lower", "_upper")
 _LEAST_PREDICTIONS = 300  # for each column, so a few rows are shuffled several times
 
 
-def importances(model: TableModel, inputs: pd.DataFrame, y: Array) -> pd.DataFrame:
+def importances(model: AnyModel, inputs: pd.DataFrame, y: Array) -> pd.DataFrame:
     """A row for each input, the most important first. docs/decisions.md defines the columns.
 
     Args:
@@ -30,9 +32,10 @@ def importances(model: TableModel, inputs: pd.DataFrame, y: Array) -> pd.DataFra
     if len(inputs) < _LEAST_ROWS:
         raise InputError(f"shuffling a column needs {_LEAST_ROWS} rows, and there are {len(y)}.")
     description, rng = model.description, np.random.default_rng(0)
-    is_known = y > 0 if description.log_target else np.isfinite(y)
+    truth = _on_the_models_scale(description, y)
+    is_known = np.isfinite(truth).all(axis=1)
     if has_target := is_known.sum() >= _LEAST_ROWS:
-        inputs, y = inputs[is_known], y[is_known]
+        inputs, y, truth = inputs[is_known], y[is_known], truth[is_known]
         _warn_if_trained_on(model, inputs, y)
     else:
         logger.info(
@@ -40,18 +43,21 @@ def importances(model: TableModel, inputs: pd.DataFrame, y: Array) -> pd.DataFra
             "column moves the predictions."
         )
     rows = rng.permutation(len(y))[: np.clip(_MOST_CELLS // inputs.shape[1], 100, _MOST_ROWS)]
-    inputs, y, repeats = inputs.iloc[rows], y[rows], -(-_LEAST_PREDICTIONS // len(rows))
+    inputs, repeats = inputs.iloc[rows], -(-_LEAST_PREDICTIONS // len(rows))
     mean, std = _moments(model, inputs)
-    truth = mean if not has_target else np.log(y) if description.log_target else y
-    repeated, errors = pd.concat([inputs] * repeats, ignore_index=True), np.square(mean - truth)
+    truth = truth[rows] if has_target else mean
+    repeated = pd.concat([inputs] * repeats, ignore_index=True)
+    errors = np.square(mean - truth).sum(axis=1)
 
     found = []
     for name in progress_bar(True, "Shuffling", list(inputs)):
         shuffled = repeated.copy(deep=False)
         shuffled[name] = repeated[name].array[rng.permutation(len(repeated))]
-        means, stds = _moments(model, shuffled).reshape(2, repeats, -1)
-        rises = np.square(means - truth).mean(axis=0) - errors
-        moves = np.square(stds - std).mean(axis=0)
+        means, stds = _moments(model, shuffled)
+        rises = (
+            np.square(means.reshape(repeats, *mean.shape) - truth).sum(axis=2).mean(axis=0) - errors
+        )
+        moves = np.square(stds.reshape(repeats, -1) - std).mean(axis=0)
         found.append([name, *_root_rise(errors.mean(), rises), *_root_rise(0.0, moves)])
     names = [f"{measure}{end}" for measure in ("importance", "spread") for end in _ENDS]
     table = pd.DataFrame(found, columns=["input", *names])
@@ -66,13 +72,28 @@ def _root_rise(before: float, rises: Array) -> Array:
     return rise
 
 
-def _moments(model: TableModel, inputs: pd.DataFrame) -> Array:
-    """[2, rows]: the mean and the standard deviation, on the model's scale."""
+def _on_the_models_scale(description: Description, y: Array) -> Array:
+    """[rows, 1], or an indicator for each class, whose squared error is the Brier score.
+
+    A row that cannot be scored is not finite.
+    """
+    if classes := len(description.target.classes):
+        return np.where(y[:, None] >= 0, y[:, None] == np.arange(classes), np.nan)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return (np.log(y) if description.log_target else y)[:, None]
+
+
+def _moments(model: AnyModel, inputs: pd.DataFrame) -> tuple[Array, Array]:
+    """The mean of `_on_the_models_scale`, and [rows] standard deviations, or classes' entropies."""
+    if isinstance(model, ClassModel):
+        probabilities, _ = model.forecast(inputs)
+        return probabilities, entropy(probabilities)
     chunks = predict_rows(model.network, model.description.encodings, inputs)
-    return np.hstack([[chunk.mean, chunk.std] for chunk in chunks])
+    mean, std = np.hstack([[chunk.mean, chunk.std] for chunk in chunks])
+    return mean[:, None], std
 
 
-def _warn_if_trained_on(model: TableModel, inputs: pd.DataFrame, y: Array) -> None:
+def _warn_if_trained_on(model: AnyModel, inputs: pd.DataFrame, y: Array) -> None:
     """The model keeps its rows' least hashes, which are a random sample of them."""
     kept = np.array(model.description.row_hashes, np.uint64)
     hashes = row_hashes(inputs, y)

@@ -15,6 +15,9 @@ from joblib import cpu_count
 from mcd.contract import Method
 from mcd.errorbars.arrays import check_storable
 from mcd.errorbars.checking import calibrate_and_check
+from mcd.errorbars.class_checking import calibrate_and_check_classes
+from mcd.errorbars.class_model import AnyModel, ClassModel
+from mcd.errorbars.class_verdict import ClassVerdict
 from mcd.errorbars.forecast import bounded_exp
 from mcd.errorbars.model import KEPT_HASHES, Description, TableModel
 from mcd.errorbars.outliers import find_outliers
@@ -22,10 +25,10 @@ from mcd.errorbars.outside import Familiar
 from mcd.errorbars.partition import Ranking, check_row_count, copies, row_hashes
 from mcd.errorbars.report import verdict_lines, warnings
 from mcd.errorbars.rivals import rival_predictions
-from mcd.errorbars.training import Task, train
+from mcd.errorbars.training import Task, Trained, train
 from mcd.errorbars.verdict import Verdict
 from mcd.errors import InputError
-from mcd.methods.build import build_method
+from mcd.methods.build import as_classifier, build_method
 from mcd.methods.dropout import MCDropout
 from mcd.planning.protocols import load_protocol
 from mcd.tables.columns import Column, guess_kind
@@ -53,11 +56,16 @@ class FitPlan:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    model: TableModel
-    verdict: Verdict
-    checks: pd.DataFrame  # as `calibrate_and_check` gives them, and each rival's means
-    outliers: pd.Series  # by line, the value expected of each wildly unlikely target
-    report: str
+    model: AnyModel
+    verdict: Verdict | ClassVerdict
+    checks: (
+        pd.DataFrame
+    )  # as `calibrate_and_check` gives them with each rival's means, or `outcomes`
+    outliers: pd.Series  # by line, the value expected of each wildly unlikely quantity
+
+    @property
+    def report(self) -> str:
+        return self.model.description.verdict
 
 
 def plan_fit(
@@ -73,7 +81,8 @@ def plan_fit(
 ) -> FitPlan:
     """Decides how rows are held out. `folds` is a pool's, and the rest are options of `mcd fit`."""
     lines = examples.inputs.index
-    check_row_count(len(lines), level, 1 if time else folds)
+    what = "sets" if examples.target.classes else "intervals"
+    check_row_count(len(lines), level, 1 if time else folds, what)
     if log_target and (examples.y <= 0).any():
         cells = table.cells[examples.target.name].loc[lines[examples.y <= 0]]
         raise InputError(f"--log-target needs targets above zero, unlike {table.locate(cells)}.")
@@ -98,7 +107,8 @@ def plan_fit(
         ranking = Ranking(times.to_numpy(), is_time=True)
         held_out = f"the latest rows by '{name}'"
     else:
-        groups = copies(examples.inputs, examples.y)
+        # Rows alike but for their class stay together too, or each would train against the other.
+        groups = copies(examples.inputs, 0 * examples.y if examples.target.classes else examples.y)
         ranking = Ranking.of_groups(groups, seed)
         held_out = "rows at random"
         if repeats := len(groups) - groups.max() - 1:
@@ -140,7 +150,11 @@ def fit_model(plan: FitPlan, method: Any) -> Fit:
     examples = plan.examples
     y = np.log(examples.y) if plan.log_target else examples.y
     task = Task(examples, y, plan.ranking, plan.level, plan.seed)
-    trained = train(task, method)
+    return (_fit_classes if examples.target.classes else _fit_quantity)(plan, task, method)
+
+
+def _fit_quantity(plan: FitPlan, task: Task, method: Any) -> Fit:
+    examples, trained = plan.examples, train(task, method)
     logger.info("Calibrating, and comparing with a straight line and with boosting.")
     calibration, checks = calibrate_and_check(task, trained, plan.log_target)
     checks = checks.join(rival_predictions(examples, trained, checks, plan.log_target))
@@ -150,28 +164,42 @@ def fit_model(plan: FitPlan, method: Any) -> Fit:
         outliers = outliers.pipe(bounded_exp)
     for warning in warnings(examples, verdict, outliers):
         logger.warning(warning)
+    heading = f"On the {len(checks):,} checking rows, in the units of '{examples.target.name}':"
+    description = _describe(plan, trained, [heading, *verdict_lines(verdict, checks, outliers)])
+    return Fit(TableModel(description, trained.predictor, calibration), verdict, checks, outliers)
 
-    report = [
-        trained.account,
-        f"Held out: {plan.held_out}.",
-        "",
-        f"On the {len(checks):,} checking rows, in the units of '{examples.target.name}':",
-        *verdict_lines(verdict, checks, outliers),
+
+def _fit_classes(plan: FitPlan, task: Task, method: Any) -> Fit:
+    target = plan.examples.target
+    trained = train(task, as_classifier(method, len(target.classes)))
+    logger.info("Calibrating, and comparing with logistic regression and with boosting.")
+    calibration, checks, rivals = calibrate_and_check_classes(task, trained)
+    verdict = ClassVerdict(checks, target.labels, plan.level)
+    for warning in verdict.warnings():
+        logger.warning(warning)
+    lines = [
+        f"On the {len(checks):,} checking rows, for the classes of '{target.name}':",
+        *verdict.lines(),
+        *(verdict.compare(name, rival) for name, rival in rivals.items()),
     ]
-    description = Description(
+    model = ClassModel(_describe(plan, trained, lines), trained.predictor, calibration)
+    return Fit(model, verdict, checks, outliers=pd.Series())
+
+
+def _describe(plan: FitPlan, trained: Trained, verdict: Sequence[str]) -> Description:
+    examples = plan.examples
+    return Description(
         target=examples.target,
         log_target=plan.log_target,
         encodings=trained.encodings,
         names=plan.names,
         has_header=plan.has_header,
         familiar=Familiar.learn(trained.encodings, examples.inputs.iloc[trained.rows]),
-        verdict="\n".join(report),
+        verdict="\n".join([trained.account, f"Held out: {plan.held_out}.", "", *verdict]),
         row_hashes=tuple(
             np.unique(row_hashes(examples.inputs, examples.y)[trained.rows])[:KEPT_HASHES].tolist()
         ),
     )
-    model = TableModel(description, trained.predictor, calibration)
-    return Fit(model, verdict, checks, outliers, description.verdict)
 
 
 def _refuse_gaps(table: Table, column: str, gaps: pd.Series) -> None:

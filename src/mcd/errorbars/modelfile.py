@@ -12,8 +12,11 @@ from typing import Any
 import numpy as np
 
 from mcd import __version__
+from mcd.categorical import Categorical
 from mcd.errorbars.arrays import Arrays, from_arrays, to_arrays, under
 from mcd.errorbars.calibration import Calibration
+from mcd.errorbars.class_calibration import ClassCalibration
+from mcd.errorbars.class_model import AnyModel, ClassModel
 from mcd.errorbars.model import Description, TableModel
 from mcd.errorbars.symmetric import SymmetricCalibration
 from mcd.errors import InputError
@@ -30,9 +33,9 @@ _CALIBRATION = "calibration/"
 _MAX_BYTES = 500_000_000
 
 
-def save_models(models: Sequence[TableModel], path: Path) -> None:
+def save_models(models: Sequence[AnyModel], path: Path) -> None:
     """One for each target. The arrays of those after the first go under 1/, 2/ and so on."""
-    if not all(isinstance(model.calibration, Calibration) for model in models):
+    if any(isinstance(model.calibration, SymmetricCalibration) for model in models):
         raise InputError("a model of an older format cannot be saved again. Copy its file instead.")
     first, *others = (dataclasses.asdict(model.description) for model in models)
     manifest = {"version": VERSION, "written_by": __version__}
@@ -49,7 +52,7 @@ def save_models(models: Sequence[TableModel], path: Path) -> None:
                 np.save(entry, array, allow_pickle=False)
 
 
-def load_models(path: Path) -> list[TableModel]:
+def load_models(path: Path) -> list[AnyModel]:
     with path.open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
@@ -77,7 +80,7 @@ def _folders() -> Iterator[str]:
     return (f"{index}/" if index else "" for index in count())
 
 
-def _unpack(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[TableModel]:
+def _unpack(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[AnyModel]:
     # Each entry is read whole, which is what makes zipfile test its checksum.
     arrays = {
         name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
@@ -91,16 +94,18 @@ def _unpack(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> list[TableMod
     ]
 
 
-def _model(arrays: Arrays, description: Description, version: int) -> TableModel:
-    calibration: Calibration | SymmetricCalibration
-    if version < 3:
-        calibration = SymmetricCalibration(np.abs(_scores(arrays["calibration"])))
-    else:
-        calibration = _calibration(under(_CALIBRATION, arrays))
+def _model(arrays: Arrays, description: Description, version: int) -> AnyModel:
     network = from_arrays(under(_NETWORK, arrays))
     # A network that does not suit the columns is refused now, not in the middle of the output.
-    network.predict(np.zeros((1, sum(encoding.width for encoding in description.encodings))))
-    return TableModel(description, network, calibration)
+    probe = network.predict(np.zeros((1, sum(one.width for one in description.encodings))))
+    if classes := description.target.classes:
+        if Categorical.of(probe).probabilities.shape[1] != len(classes):
+            raise ValueError("its networks do not suit its classes")
+        return ClassModel(description, network, _class_calibration(under(_CALIBRATION, arrays)))
+    if version < 3:
+        symmetric = SymmetricCalibration(np.abs(_scores(arrays["calibration"])))
+        return TableModel(description, network, symmetric)
+    return TableModel(description, network, _calibration(under(_CALIBRATION, arrays)))
 
 
 def _calibration(arrays: Arrays) -> Calibration:
@@ -110,6 +115,12 @@ def _calibration(arrays: Arrays) -> Calibration:
     if not (0 <= scale < np.inf and floor < np.inf and clusters >= 1 and 0 <= correlation <= 1):
         raise ValueError("its calibration is out of range")
     return Calibration(_scores(arrays["scores"]), scale, floor, clusters, correlation)
+
+
+def _class_calibration(arrays: Arrays) -> ClassCalibration:
+    if not 0 < (temperature := float(arrays["temperature"])) < np.inf:
+        raise ValueError("its calibration is out of range")
+    return ClassCalibration(_scores(arrays["scores"]), temperature)
 
 
 def _scores(scores: Array) -> Array:

@@ -57,14 +57,14 @@ class Ranking:
         )
 
 
-def check_row_count(rows: int, level: float, folds: int = 1) -> None:
+def check_row_count(rows: int, level: float, folds: int = 1, what: str = "intervals") -> None:
     """Cross-validation needs fewer rows than one split does, as each row serves several ends."""
     needed = math.ceil(max(rows_needed(level), 5) / HELD_SHARE)
     if folds > 1:
         needed = math.ceil(max(rows_needed(level), FEWEST_TRAINING) * folds / (folds - 1))
     if rows < needed:
         raise InputError(
-            f"checked {100 * level:g}% intervals need at least {needed:,} rows "
+            f"checked {100 * level:g}% {what} need at least {needed:,} rows "
             f"with a target, and there are {rows:,}."
         )
 

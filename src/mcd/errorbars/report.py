@@ -48,6 +48,6 @@ def warnings(examples: Examples, verdict: Verdict, outliers: pd.Series) -> Itera
         )
     if np.isin(examples.y, (0, 1)).all():
         yield (
-            f"Note: '{name}' is only ever 0 or 1, and is modelled as a number. Read `mean` as a "
-            "rough probability of 1. The intervals say little, and a classifier would do better."
+            f"Note: '{name}' is only ever 0 or 1, and is modelled as a number. The intervals "
+            "then say little. For the probability of each, give --classes"
         )

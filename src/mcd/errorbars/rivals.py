@@ -1,11 +1,13 @@
-"""What a user would try instead: a straight line, and gradient boosting at its defaults."""
+"""What a user would try instead: a linear model, and gradient boosting at its defaults."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.linear_model import RidgeCV
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
@@ -19,6 +21,7 @@ from mcd.tables.encoder import encode
 from mcd.tables.examples import Examples
 
 RIVALS = ("Straight line", "Boosting")
+CLASS_RIVALS = ("Logistic", "Boosting")
 
 _LINE_CELLS = 2_000_000  # A straight line gains nothing from more.
 _BOOSTING_CELLS = 5_000_000
@@ -35,12 +38,10 @@ def rival_predictions(
 
 
 def _of_fold(examples: Examples, part: HeldOut, lines: pd.Index, log_target: bool) -> pd.DataFrame:
-    train, encodings = part.fold.train, part.encodings
-    unseen = encode(encodings, examples.inputs.loc[lines])
+    unseen = encode(part.encodings, examples.inputs.loc[lines])
 
     def predict(model: Any, most_cells: int) -> Array:
-        rows = train[:: 1 + len(train) * unseen.shape[1] // most_cells]
-        x, y = encode(encodings, examples.inputs.iloc[rows]), examples.y[rows]
+        x, y = _training_rows(examples, part, most_cells)
         # Boosting's thresholds and its single precision suit a target of ordinary size.
         unit = Scaling.of(fitted := np.log(y) if log_target else y)
         model.fit(x, unit.apply(fitted).astype(float))
@@ -55,3 +56,32 @@ def _of_fold(examples: Examples, part: HeldOut, lines: pd.Index, log_target: boo
     with threadpool_limits(1):  # On small tables, boosting's threads mostly wait for each other.
         means = predict(line, _LINE_CELLS), predict(boosting, _BOOSTING_CELLS)
     return pd.DataFrame(dict(zip(RIVALS, means, strict=True)), lines)
+
+
+def rival_probabilities(examples: Examples, part: HeldOut, inputs: pd.DataFrame) -> list[Array]:
+    """Each of `CLASS_RIVALS`' [rows, classes], from the rows and inputs that the networks had."""
+    unseen, classes = encode(part.encodings, inputs), len(examples.target.classes)
+    per_cell = max(1, classes // 2)  # Both fit a model for each class.
+
+    def predict(model: Any, x: Array, y: Array) -> Array:
+        probabilities, seen = np.zeros((len(unseen), classes)), np.unique(y).astype(int)
+        probabilities[:, seen] = model.fit(x, y).predict_proba(unseen) if len(seen) > 1 else 1
+        return probabilities
+
+    line = make_pipeline(StandardScaler(), LogisticRegression())
+    x, y = _training_rows(examples, part, _BOOSTING_CELLS // per_cell)
+    # Its early stopping holds out rows of every class, and fails on a class of one.
+    can_stop = np.unique(y, return_counts=True)[1].min() > 1
+    boosting = HistGradientBoostingClassifier(
+        early_stopping="auto" if can_stop else False, random_state=0
+    )
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        of_line = predict(line, *_training_rows(examples, part, _LINE_CELLS // per_cell))
+        return [of_line, predict(boosting, x, y)]
+
+
+def _training_rows(examples: Examples, part: HeldOut, most_cells: int) -> tuple[Array, Array]:
+    train, width = part.fold.train, sum(encoding.width for encoding in part.encodings)
+    rows = train[:: 1 + len(train) * width // most_cells]
+    return encode(part.encodings, examples.inputs.iloc[rows]), examples.y[rows]

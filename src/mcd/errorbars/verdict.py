@@ -15,8 +15,8 @@ from mcd.predictive import Array
 _THIRDS = ("low", "middle", "high")
 _FEWEST_FOR_THIRDS = 30
 _VAGUE_RANGE = 0.15  # A confidence interval of the coverage that is wider than this shows little.
-_SLACK = 1 / 3  # A third of the rows may miss so much more or less often than promised.
-_SAME_ERROR = 0.05  # Two RMSEs this close are as good as each other.
+SLACK = 1 / 3  # A third of the rows may miss so much more or less often than promised.
+SAME_ERROR = 0.05  # Two RMSEs, or log losses, this close are as good as each other.
 
 
 @dataclass(frozen=True)
@@ -70,26 +70,19 @@ class Verdict:
     @property
     def too_narrow(self) -> list[str]:
         """The thirds whose coverage falls short beyond chance, and by enough to matter."""
-        least = self.level - _SLACK * (1 - self.level)
+        least = self.level - SLACK * (1 - self.level)
         return [k for k, one in self.thirds.items() if one.high < self.level and one.share < least]
 
     @property
     def too_wide(self) -> list[str]:
-        most = 1 if self.is_censored else self.level + _SLACK * (1 - self.level)
+        most = 1 if self.is_censored else self.level + SLACK * (1 - self.level)
         return [k for k, one in self.thirds.items() if one.low > self.level and one.share > most]
 
     def lines(self) -> list[str]:
         low, high = self.coverage_range
-        if high < self.level:
-            finding = "That is too few: these intervals are too narrow for such rows."
-        elif low > self.level and self.is_censored:
+        finding = coverage_finding(self.level, low, high, "intervals")
+        if low > self.level and self.is_censored:
             finding = "That is more than promised, since no zero can fall below a bound of zero."
-        elif low > self.level:
-            finding = "That is more than promised: these intervals are on the wide side."
-        elif high - low > _VAGUE_RANGE:
-            finding = "These rows are too few, or too alike, to tell whether the promise is kept."
-        else:
-            finding = "That is in line with the promise."
         above = max(0.0, 1 - self.coverage - self.below)
         return [
             f"  Typical error   {figure(self.rmse)} (root mean square); "
@@ -117,6 +110,17 @@ class Verdict:
         return lines
 
 
+def coverage_finding(level: float, low: float, high: float, what: str) -> str:
+    """What a confidence interval of the coverage says of `what`: intervals, or sets."""
+    if high < level:
+        return f"That is too few: these {what} are too narrow for such rows."
+    if low > level:
+        return f"That is more than promised: these {what} are on the wide side."
+    if high - low > _VAGUE_RANGE:
+        return "These rows are too few, or too alike, to tell whether the promise is kept."
+    return "That is in line with the promise."
+
+
 def compare(name: str, mean: Array, rival: Array, y: Array, clusters: ArrayLike) -> str:
     """A line of the verdict, from a 95% confidence interval of the paired squared errors.
 
@@ -127,15 +131,19 @@ def compare(name: str, mean: Array, rival: Array, y: Array, clusters: ArrayLike)
     """
     unit = max(rmse(mean, y), rmse(rival, y)) or 1.0
     gains = np.square((rival - y) / unit) - np.square((mean - y) / unit)
+    finding = which_is_better(gains, clusters, same=1 - (1 - SAME_ERROR) ** 2)
+    return f"  {name:<16}typical error {figure(rmse(rival, y))}{finding}"
+
+
+def which_is_better(gains: Array, clusters: ArrayLike, same: float) -> str:
+    """The end of a line, from each row's gain over a rival. A mean under `same` does not matter."""
     student = stdtrit(max(effective_count(clusters) - 1, 1), 0.975)
     gain, margin = gains.mean(), student * np.sqrt(variance_of_mean(gains, clusters))
     if abs(gain) > margin:
-        finding = ", so the model does better" if gain > 0 else ", so it does better than the model"
-    elif abs(gain) + margin < 1 - (1 - _SAME_ERROR) ** 2:
-        finding = f", which is the same to within {_SAME_ERROR:.0%}"
-    else:
-        finding = "; these rows are too few to tell which does better"
-    return f"  {name:<16}typical error {figure(rmse(rival, y))}{finding}"
+        return ", so the model does better" if gain > 0 else ", so it does better than the model"
+    if abs(gain) + margin < same:
+        return f", which is the same to within {SAME_ERROR:.0%}"
+    return "; these rows are too few to tell which does better"
 
 
 def figure(value: float) -> str:

@@ -7,27 +7,32 @@ import numpy as np
 import pandas as pd
 
 from mcd.tables.advice import option
+from mcd.tables.columns import Column
 from mcd.tables.examples import Examples
 
 _COPY_CORRELATION = 0.97
 _DETERMINED_ERROR = 1e-3  # as a share of the target's deviation
 _TOTAL_ROUNDING = 1e-3
 _SAMPLE_ROWS = 20_000
-_DATES_LISTED = 5
+_DATES_LISTED = _CLASSES_LISTED = 5
+_FEW_OF_A_CLASS = 10
 _SERIAL_DATES = (36_526, 51_136)  # the years 2000 to 2040
 
 
 def suspicions(examples: Examples) -> list[str]:
-    """Warnings about totals, placeholders and leaks, each ending in its remedy."""
+    """Warnings about totals, rare classes, placeholders and leaks, each ending in its remedy."""
     numbers = [column.name for column in examples.columns if column.kind == "number"]
     names = numbers + [column.name for column in examples.columns if column.kind == "duration"]
     y = pd.Series(examples.y, examples.inputs.index)
     every = slice(None, None, 1 + len(y) // _SAMPLE_ROWS)
-    columns = {examples.target.name: y} | {name: examples.inputs[name] for name in names}
-    sample = examples.inputs.iloc[every][names]
-    leaks = _leaks(sample, y.iloc[every])
+    columns, sample = {name: examples.inputs[name] for name in names}, examples.inputs.iloc[every]
+    if examples.target.classes:
+        of_target, leaks = _rare_classes(examples.target, y), _class_leaks(sample, y.iloc[every])
+    else:
+        of_target, leaks = _totals(y), _leaks(sample[names], y.iloc[every])
+        columns = {examples.target.name: y} | columns
     placeholders = [*_stand_ins(columns), *_far_dates(examples.far_dates)]
-    return [*_totals(y), *placeholders, *_serial_dates(sample[numbers]), *leaks]
+    return [*of_target, *placeholders, *_serial_dates(sample[numbers]), *leaks]
 
 
 def _totals(y: pd.Series) -> Iterator[str]:
@@ -40,6 +45,29 @@ def _totals(y: pd.Series) -> Iterator[str]:
             f"the target on line {line} is the sum of those above it. "
             "If that row is a total, delete it and any others like it."
         )
+
+
+def _rare_classes(target: Column, y: pd.Series) -> Iterator[str]:
+    counts = y.astype(int).value_counts(ascending=True)
+    if len(rare := counts[counts < _FEW_OF_A_CLASS]):
+        listed = ", ".join(
+            f"'{target.labels[number]}' ({rare[number]}, from line {(y == number).idxmax()})"
+            for number in rare.index[:_CLASSES_LISTED]
+        )
+        rest = f" and {len(rare) - _CLASSES_LISTED} more" * (len(rare) > _CLASSES_LISTED)
+        remedy = option("--missing", f"{target.name}={target.labels[rare.index[0]]}")
+        yield (
+            f"'{target.name}' has too few rows to learn much of {listed}{rest}. Correct a mistyped "
+            f"label, merge rare ones or, to leave such rows out, give {remedy}"
+        )
+
+
+def _class_leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
+    """A column whose values repeat, and each time with the same class."""
+    for name in inputs:
+        classes = y.groupby(inputs[name], dropna=False).nunique()
+        if len(classes) <= len(y) / 5 and classes.max() == 1 < y.nunique():
+            yield f"the target is determined by '{name}'. {_advice([str(name)])}"
 
 
 def _serial_dates(inputs: pd.DataFrame) -> Iterator[str]:

@@ -11,6 +11,7 @@ from mcd.errors import InputError
 from mcd.predictive import Array
 from mcd.schema import checked
 from mcd.tables.advice import option
+from mcd.tables.classes import Label, class_numbers
 from mcd.tables.dates import MONTH_AND_SHORT_YEAR, parse_dates, parse_times
 from mcd.tables.durations import parse_durations
 from mcd.tables.numbers import Numbers
@@ -40,6 +41,11 @@ class Column:
     # The minutes by which its times were ahead of UTC: empty if they had no zone, and None if
     # that is not known, as in a model of version 1.
     utc_offsets: tuple[int, ...] | None = None
+    classes: tuple[Label, ...] = ()  # of a target of labels, which is read as their numbers
+
+    @property
+    def labels(self) -> list[str]:
+        return [label.spelling for label in self.classes]
 
     def read(self, table: Table, name: str) -> tuple["Column", pd.Series]:
         """The table's column `name`, as floats or labels, and how it was spelled there."""
@@ -55,6 +61,8 @@ class Column:
                     values = table.times(name)
                 case "duration":
                     values = table.durations(name)
+                case "category" if self.classes:
+                    values = class_numbers(table, name, self.classes)
                 case "category":
                     values = table.labels(name).astype("category")
         except UnreadCellError as error:
@@ -111,6 +119,14 @@ def quantity_kind(table: Table, name: str) -> Kind:
     plain = _share(table.try_numbers(cells).values)
     timed = plain < 1 and _share(parse_durations(cells)) > max(plain, 0.5)
     return "duration" if timed or table.stored_kinds.get(name) == "duration" else "number"
+
+
+def holds_only_words(table: Table, name: str) -> bool:
+    """Whether a column is plainly labels. One number in it may be a reading among stray words."""
+    if guess_kind(table, name) != "category" or (cells := table.filled(name)).empty:
+        return False
+    is_free_text = names_rows(Column(name=name, kind="category"), table.labels(name), False)
+    return not is_free_text and not _share(table.try_numbers(cells.drop_duplicates()).values)
 
 
 def _sample(cells: pd.Series) -> pd.Series:

@@ -6,8 +6,10 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
+from mcd.categorical import MOST_CLASSES
 from mcd.errors import InputError
 from mcd.predictive import Array
+from mcd.tables.classes import find_classes
 from mcd.tables.columns import Column, guess_kind, names_rows, quantity_kind
 from mcd.tables.dates import outlying_dates
 from mcd.tables.encoder import ENCODED_LABELS
@@ -17,12 +19,14 @@ from mcd.tables.spelling import fold
 from mcd.tables.table import Table
 
 _SMALLEST_RANGE = 1e-100  # Squares of anything smaller could vanish.
+_CLASSES_LISTED = 6
+_FEW_CLASSES = 20
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
     target: Column
-    y: Array  # [rows], with no gaps
+    y: Array  # [rows], with no gaps; classes are numbered as in `target.classes`
     columns: tuple[Column, ...]
     inputs: pd.DataFrame  # floats and labels under the columns' names, indexed by line
     fates: dict[str, str]  # what became of each of the table's columns
@@ -40,13 +44,17 @@ class Examples:
         )
 
 
-def make_examples(table: Table, options: ColumnOptions, group: str | None = None) -> Examples:
+def make_examples(
+    table: Table, options: ColumnOptions, group: str | None = None, classes: bool | None = None
+) -> Examples:
     """Reads the target, and every other column that can serve as an input.
 
     Args:
         table: the file as it was read. Rows with no target are left out.
         options: the target, and the columns whose kind is not to be guessed.
         group: a column that names groups. It is an input only if `options` gives it a kind.
+        classes: whether the target is labels, and not a quantity. None, for a caller that has no
+            `--classes` to offer, reads a quantity.
 
     Example:
         >>> from pathlib import Path
@@ -63,16 +71,18 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
         wish = wishes.get(name)
         if wish == "drop" or (name == group and not wish):
             fates[name] = f"set aside: {'as asked' if wish else 'it names the groups'}"
+        elif wish == "target" and classes:
+            parsed[name] = _of_classes(table, name).read(table, name)
         elif not wish and _holds_notes(table, name):
             fates[name] = "set aside: unnamed and mostly empty (--number or --category keeps it)"
         else:
             with faults.gather():
                 parsed[name] = Column(name=name, kind=_kind(table, name, wish)).read(table, name)
     name = table.find(options.target)
-    only_target = name not in parsed and len(faults.messages) == 1
-    faults.refuse(
-        "" if only_target else "--drop sets an input aside, and --category makes labels of it."
-    )
+    if name not in parsed and len(faults.messages) == 1:
+        may_be_labels = classes is False and table.labels(name).nunique() <= _FEW_CLASSES
+        faults.refuse("If its values are labels, give --classes" * may_be_labels)
+    faults.refuse("--drop sets an input aside, and --category makes labels of it.")
 
     target, y = parsed.pop(name)
     known = y.notna().to_numpy()
@@ -82,7 +92,7 @@ def make_examples(table: Table, options: ColumnOptions, group: str | None = None
             "so there is nothing to learn."
         )
     _refuse_faint(name, y)
-    fates[name] = "the target" + ", in seconds" * (target.kind == "duration") + _gaps(y, "left out")
+    fates[name] = _describe_target(target) + _gaps(y, "left out")
     read, far_dates = {}, {}
     for name in list(parsed):
         column, values = parsed.pop(name)  # so that only one column is ever held twice
@@ -129,6 +139,23 @@ def _kind(table: Table, name: str, wish: str | None) -> Kind:
     if wish in ("target", "number"):
         return quantity_kind(table, name)
     return cast(Kind, wish) if wish else guess_kind(table, name)
+
+
+def _of_classes(table: Table, name: str) -> Column:
+    classes, rows = find_classes(table, name), len(table.filled(name))
+    if len(classes) > min(MOST_CLASSES, max(2, rows / 2)):
+        raise InputError(
+            f"the target '{name}' has {len(classes):,} different values in {rows:,} rows. A model "
+            f"takes at most {MOST_CLASSES} classes, with two rows or more to a class on average."
+        )
+    return Column(name=name, kind="category" if classes else "number", classes=classes)
+
+
+def _describe_target(target: Column) -> str:
+    if not (labels := target.labels):
+        return "the target" + ", in seconds" * (target.kind == "duration")
+    listed = ", ".join(labels[:_CLASSES_LISTED]) + ", ..." * (len(labels) > _CLASSES_LISTED)
+    return f"the target, with {len(labels)} classes ({listed})"
 
 
 def _refuse_faint(name: str, values: pd.Series) -> None:
