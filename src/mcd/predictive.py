@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.optimize.elementwise import find_root
 from scipy.special import ndtr, ndtri
 
 from mcd.errors import Diverged, InputError
@@ -117,6 +117,8 @@ class Mixture:
 
     def quantile(self, probability: float) -> Array:
         """[rows] values, each with this probability below it. `quantile(0.5)` is the median."""
+        from scipy.optimize.elementwise import find_root  # which is slow to import
+
         _check_share("a probability", probability)
         coarse = self.coarse
         means, stds, weights = np.broadcast_arrays(coarse.means, coarse.stds, coarse.weights)
@@ -160,15 +162,20 @@ class Mixture:
             sorted_bands = [(np.sort(self.means, axis=1), self.stds, self.weights)]
         else:
             # Merge only components of like width, or heavy tails would be averaged away.
-            parts = np.broadcast_arrays(self.means, self.stds, self.weights)
-            sorted_bands = []
+            whole = np.broadcast_arrays(self.means, self.stds, self.weights)
+            parts, sorted_bands = list(map(np.ascontiguousarray, whole)), []
             for band in np.array_split(np.argsort(parts[1], axis=1), _STD_BANDS, axis=1):
-                by_mean = np.argsort(np.take_along_axis(self.means, band, 1), axis=1)
-                order = np.take_along_axis(band, by_mean, 1)
-                means, stds, weights = (np.take_along_axis(part, order, 1) for part in parts)
+                order = _in_each_row(band, np.argsort(_in_each_row(parts[0], band), axis=1))
+                means, stds, weights = (_in_each_row(part, order) for part in parts)
                 sorted_bands.append((means, stds, weights))
         merged = [_merge_neighbours(*band) for band in sorted_bands]
         return Mixture(*(np.hstack(part) for part in zip(*merged, strict=True)))
+
+
+def _in_each_row(values: NDArray[Any], places: NDArray[np.intp]) -> NDArray[Any]:
+    """As `np.take_along_axis`, which takes several times as long."""
+    taken: NDArray[Any] = values.take(places + values.shape[1] * np.arange(len(values))[:, None])
+    return taken
 
 
 def _merge_neighbours(means: Array, stds: Array, weights: Array) -> Sequence[Array]:

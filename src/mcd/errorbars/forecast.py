@@ -1,7 +1,8 @@
 """A model's uncalibrated answer for some rows, reduced to what calibration needs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from mcd.contract import Predictor
+from mcd.errorbars.quantiles import Quantiles
 from mcd.predictive import Array, Mixture
 from mcd.tables.encoder import ColumnEncoding, encode
 
@@ -16,6 +18,8 @@ CHUNK_ROWS = 1000
 LARGEST_LOG = 100  # Far outside the data, a log target's standard deviation could overflow.
 # Beyond this normal score, a mixture's tail is that of whichever faint component is widest.
 EDGE = 2.5
+_FEW_COMPONENTS = 10  # whose exact quantiles cost little
+_MOST_COMPONENTS = 400  # More than these take longer to search than to merge.
 
 
 def predict_rows(
@@ -43,23 +47,32 @@ class Forecast:
 
     @classmethod
     def of(cls, prediction: Mixture) -> Self:
-        return cls(prediction.coarse, np.minimum(prediction.pass_variance / prediction.variance, 1))
+        mixture = prediction if prediction.components <= _MOST_COMPONENTS else prediction.coarse
+        return cls(mixture, np.minimum(prediction.pass_variance / prediction.variance, 1))
+
+    @cached_property
+    def _quantile(self) -> Callable[[float], Array]:
+        if self.mixture.components > _FEW_COMPONENTS:
+            return Quantiles(self.mixture).at
+        return lambda score: self.mixture.quantile(float(ndtr(score)))
 
     def value_at(self, score: float) -> Array:
         """[rows] quantiles. Beyond `EDGE` they go on in a straight line from the median."""
-        value = self.mixture.quantile(float(ndtr(np.clip(score, -EDGE, EDGE))))
+        value = self._quantile(min(max(score, -EDGE), EDGE))
         if abs(score) <= EDGE:
             return value
-        median = self.mixture.quantile(0.5)
+        median = self._quantile(0)
         return median + (value - median) * abs(score) / EDGE
 
     def score(self, y: Array) -> Array:
         """[rows] -> [rows]: the inverse of `value_at`, which is finite for any target."""
-        scores: Array = ndtri(np.clip(self.mixture.cdf(y), 0, 1))
+        mixture = self.mixture
+        below = mixture.average(ndtr((np.reshape(y, (-1, 1)) - mixture.means) / mixture.stds))
+        scores: Array = ndtri(np.clip(below, 0, 1))
         for edge in (-EDGE, EDGE):
             if (is_beyond := scores / edge > 1).any():
                 median = self.value_at(0)
-                reach = np.maximum(np.abs(self.value_at(edge) - median), 1e-9 * self.mixture.std)
+                reach = np.maximum(np.abs(self.value_at(edge) - median), 1e-9 * mixture.std)
                 scores = np.where(is_beyond, EDGE * (y - median) / reach, scores)
         return scores
 
@@ -69,7 +82,7 @@ class Forecast:
         A faint, wide component would swamp both, so y is capped at twice the way from its median
         to its 95th percentile. For a Gaussian that is 3.3 standard deviations.
         """
-        mixture = self.mixture
+        mixture = self.mixture.coarse
         cap = scale * (2 * self.value_at(1.645) - self.value_at(0) - mixture.mean)[:, None]
         means, stds = scale * (mixture.means - mixture.mean[:, None]), scale * mixture.stds
         gaps = (cap - means) / stds
