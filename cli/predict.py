@@ -3,7 +3,9 @@
 import argparse
 import logging
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
 from mcd.files import atomic_writer
 from mcd.outputs import PREDICTIONS, check_output
@@ -12,13 +14,16 @@ from .reading import add_reading_options, parse_with_gaps, reading_options
 
 logger = logging.getLogger(__name__)
 
+_SUFFIXES = (".csv", ".xlsx", ".parquet")
+
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="mcd predict",
         usage="mcd predict MODEL FILE [options]",
         description="Prints your rows as CSV, followed by mean, std, lower, upper, model_std, "
-        "noise_std, outside and median. If the file has the target, also says how the model did.",
+        "noise_std, outside and median; or, for classes, by label, p_LABEL, set, set_size, "
+        "mutual_information and outside. If the file has the target, also says how the model did.",
     )
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a file that `mcd fit` saved")
@@ -34,27 +39,50 @@ def main(arguments: list[str]) -> int:
         metavar="P",
         help="add q_P, which the target is below with chance P: a one-sided bound; may be repeated",
     )
-    add("--out", type=Path, metavar="FILE", help="write a .csv or .xlsx file instead of printing")
+    add("--out", type=Path, metavar="FILE", help="write a .csv, .xlsx or .parquet file instead")
     add_reading_options(parser, dates_and_gaps=True)
     options = parse_with_gaps(parser, arguments)
     if options.out:
-        check_output(options.out, PREDICTIONS, [options.file, options.model], (".csv", ".xlsx"))
-
-    from mcd.errorbars.api import load
-    from mcd.errorbars.output import check_xlsx_size, write_csv, write_xlsx
-    from mcd.tables.table import read_table
-
-    model = load(options.model)
-    table = read_table(options.file, reading_options(options))
-    logger.info(f"Read {table.summary}")
-    if as_workbook := options.out and options.out.suffix.lower() == ".xlsx":
-        check_xlsx_size(table)
-    answers = model.predict(table, options.level, options.above, options.below, options.quantile)
-    if options.out:
-        with atomic_writer(options.out) as file:
-            (write_xlsx if as_workbook else write_csv)(table, answers, file)
-        logger.info(f"Saved the predictions as {options.out}.")
-    else:
-        write_csv(table, answers, sys.stdout.buffer)
-        sys.stdout.flush()
+        check_output(options.out, PREDICTIONS, [options.file, options.model], _SUFFIXES)
+    _predict(options)
     return 0
+
+
+def _predict(options: argparse.Namespace) -> None:
+    from mcd.errorbars import output
+    from mcd.errorbars.limits import Limits
+    from mcd.errorbars.matching import read_rows
+    from mcd.errorbars.modelfile import load_models
+    from mcd.errorbars.stream import predict_blocks
+    from mcd.tables.blocks import Blocks, read_blocks
+    from mcd.tables.table import Table, read_table
+
+    def read(table: Table) -> None:
+        for model in models:
+            read_rows(model.description, table)
+
+    models, reading = load_models(options.model), reading_options(options)
+    suffix = options.out.suffix.lower() if options.out else ".csv"
+    if suffix == ".xlsx":
+        output.check_xlsx_size(table := read_table(options.file, reading))
+        blocks = Blocks.whole(table)
+    else:
+        blocks = read_blocks(options.file, reading, read)
+    logger.info(f"Read {blocks.summary}")
+    limits = Limits(options.above, options.below, tuple(options.quantile))
+    answered = predict_blocks(models, blocks, options.level, limits)
+    with _opened(options.out) as file:
+        if suffix == ".xlsx":
+            (whole,) = answered
+            output.write_xlsx(*whole, file)
+        elif suffix == ".parquet":
+            output.write_parquet(answered, output.parquet_types(blocks), file)
+        else:
+            output.write_csv_blocks(answered, file)
+        file.flush()
+    if options.out:
+        logger.info(f"Saved the predictions as {options.out}.")
+
+
+def _opened(out: Path | None) -> AbstractContextManager[BinaryIO]:
+    return atomic_writer(out) if out else nullcontext(sys.stdout.buffer)

@@ -3,10 +3,13 @@
 A suffix cannot tell a report from somebody's data, so each kind of output is known by its content.
 """
 
+import csv
+import io
 import os
 import re
 import zipfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +17,7 @@ from mcd.errors import InputError
 
 _MOST_BYTES = 2**24
 _LAST = rb"(?:median|p_above|p_below|q_[\d.e-]+)"  # of the columns that `mcd predict` adds
+PARQUET_MARK = b"mcd-predictions"  # a key of the schema's metadata
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".parquet", ".arff"}
 _SHEET = "xl/worksheets/sheet{}.xml"
@@ -49,9 +53,11 @@ PREDICTIONS = Kind(
     [
         # A column after the last of ours was added by the user, and exists nowhere else.
         # All of ours that end a line have one prefix, such as a target's name.
-        rb'(?:[^"\n]|"[^"]*")*?,("?)([^"\n]{,300}?)model_std\1,\1\2noise_std\1,\1\2outside\1'
+        rb'(?:[^"\n]|"[^"]*")*?,("?)([^"\n]{,300}?)'
+        rb"(?:model_std\1,\1\2noise_std|set_size\1,\1\2mutual_information)\1,\1\2outside\1"
         rb"(?:,\1\2%b\1)*\n" % _LAST,
-        rb"(?s)<\?xml(?:(?!</row>).)*?<t>([^<]*)noise_std</t></is></c><c [^>]*><is><t>\1outside"
+        rb"(?s)<\?xml(?:(?!</row>).)*?<t>([^<]*)(?:noise_std|mutual_information)"
+        rb"</t></is></c><c [^>]*><is><t>\1outside"
         rb"(?:</t></is></c><c [^>]*><is><t>\1%b)*</t></is></c></row>" % _LAST,
     ],
 )
@@ -122,4 +128,17 @@ def _start(path: Path) -> bytes:
     except Exception:
         pass
     with path.open("rb") as file:
-        return file.read(_MOST_BYTES)
+        start = file.read(_MOST_BYTES)
+    return _parquet_header(path) if start.startswith(b"PAR1") else start
+
+
+def _parquet_header(path: Path) -> bytes:
+    """The names of the columns as a line of CSV, if mcd wrote the file."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    line = io.StringIO()
+    with suppress(pa.ArrowException, OSError), path.open("rb") as file:
+        if PARQUET_MARK in ((schema := pq.read_schema(file)).metadata or {}):
+            csv.writer(line).writerow(schema.names)
+    return line.getvalue().encode()

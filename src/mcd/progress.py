@@ -1,4 +1,4 @@
-"""A progress bar for work inside one fit."""
+"""What is shown while work goes on: a progress bar, and notes."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -35,3 +35,20 @@ def showing_notes() -> Iterator[None]:
     finally:
         logger.removeHandler(handler)
         logger.setLevel(level)
+
+
+@contextmanager
+def holding_notes() -> Iterator[list[str]]:
+    """Keeps mcd's notes and warnings in a list, rather than show them."""
+    logger, notes = logging.getLogger("mcd"), list[str]()
+
+    class Holder(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            notes.append(record.getMessage())
+
+    before = logger.handlers, logger.propagate
+    logger.handlers, logger.propagate = [Holder()], False
+    try:
+        yield notes
+    finally:
+        logger.handlers, logger.propagate = before

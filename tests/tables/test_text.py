@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcd.errors import InputError
-from mcd.tables import sources
+from mcd.tables import batches, sources
 from mcd.tables.table import read_table
 
 PLAIN = "site,depth,load\nnorth,1.5,10\nsouth,2.25,-20\nnorth,3,30\neast,4.5,40\n"
@@ -79,7 +79,7 @@ def test_a_file_that_is_not_unicode_draws_a_warning_that_names_the_option(
     assert "--encoding cp1251" in caplog.text
 
     caplog.clear()
-    monkeypatch.setattr(sources, "chardet", None)
+    monkeypatch.setattr(sources, "guess_encoding", None)
     assert list(read(text.encode("cp1251"), encoding="cp1251").labels("site")) == ["север"]
     assert not caplog.text
 
@@ -116,7 +116,7 @@ def test_a_headerless_file_with_quoted_names_after_a_tab(read):
 def test_a_table_is_the_same_however_it_is_batched(read, monkeypatch):
     text = "Pile tests\n" + PLAIN + "\nMeasured by the night shift\n"
     whole = read(text).cells
-    monkeypatch.setattr(sources, "_BATCH_CELLS", 1)
+    monkeypatch.setattr(batches, "_BATCH_CHARACTERS", 1)
     assert read(text).cells.equals(whole)
 
 

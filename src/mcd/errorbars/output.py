@@ -2,6 +2,8 @@
 
 import io
 import logging
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain
 from tempfile import TemporaryDirectory
 from traceback import clear_frames
@@ -9,29 +11,137 @@ from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from mcd import __version__
 from mcd.errors import InputError
+from mcd.outputs import PARQUET_MARK
+from mcd.tables.numbers import Numbers
 from mcd.tables.table import Table
 
 logger = logging.getLogger(__name__)
 
+Answered = Iterable[tuple[Table, pd.DataFrame]]  # blocks of a table, each with its answers
+
 MAX_XLSX_CELLS = 5_000_000
 _XLSX_ROWS = 2**20 - 1
 _CHUNK_ROWS = 20_000
-_FORMULA = r"\s*[=@+-]"
+_FORMULA = r"^\s*[=@+-]"
+_PLAIN = r"^(?:-?[\d.]+(?:[eE][+-]?\d+)?)?$"  # which needs neither quotes nor an apostrophe
 # A signed quantity such as -$5 or -3,5 °C, or a dash for a gap, which can compute nothing.
-_HARMLESS = r"\s*(?:[+-][$€£¥₹]?[\d.,][\d.,'’ ]*(?:[eE][+-]?\d+)?[a-zA-Z%°€ ]*|-+\s*)"
+_HARMLESS = r"^\s*(?:[+-][$€£¥₹]?[\d.,][\d.,'’ ]*(?:[eE][+-]?\d+)?[a-zA-Z%°€ ]*|-+\s*)$"
 
 
 def write_csv(table: Table, answers: pd.DataFrame, file: BinaryIO) -> None:
+    write_csv_blocks([(table, answers)], file)
+
+
+def write_csv_blocks(blocks: Answered, file: BinaryIO) -> None:
     """UTF-8 with commas, whatever the table was read from."""
-    header = list(defuse(pd.Series(_header(table, answers))))
-    for start in range(0, len(answers), _CHUNK_ROWS):
-        rows = slice(start, start + _CHUNK_ROWS)
-        cells = table.cells.iloc[rows].reset_index(drop=True)
-        chunk = pd.concat([cells, answers.iloc[rows].reset_index(drop=True)], axis=1).apply(defuse)
-        text = chunk.to_csv(header=False if start else header, index=False, lineterminator="\n")
-        file.write(text.encode())
+    for at, (table, answers) in enumerate(blocks):
+        if at == 0:
+            header = _csv_cells(pd.Series(_header(table, answers)))
+            file.write(f"{','.join(header.to_pylist())}\n".encode())
+        for start in range(0, len(answers), _CHUNK_ROWS):
+            parts = (part.iloc[start : start + _CHUNK_ROWS] for part in (table.cells, answers))
+            columns = [_csv_cells(column) for part in parts for _, column in part.items()]
+            lines = pc.binary_join_element_wise(*columns, _text(",")).to_pylist()
+            file.write("\n".join([*lines, ""]).encode())
+
+
+def defuse(cells: pd.Series) -> pd.Series:
+    """An apostrophe stops a spreadsheet from running a cell as a formula."""
+    if cells.dtype == float:
+        return cells
+    return pd.Series(_defused(pa.array(cells, pa.large_string())), cells.index, dtype="str")
+
+
+def _defused(cells: pa.Array) -> pa.Array:
+    # The writer quotes a cell that holds \n, but a lone \r would start a row of its own.
+    cells = pc.replace_substring_regex(cells, r"\r\n?", "\n")
+    is_formula = pc.and_not(*(pc.match_substring_regex(cells, of) for of in (_FORMULA, _HARMLESS)))
+    return pc.if_else(is_formula, _around("'", cells, ""), cells)
+
+
+def _csv_cells(column: pd.Series) -> pa.Array:
+    """As pandas would write them, in a tenth of its time."""
+    if column.dtype == float:
+        return _shortest_digits(column.to_numpy())
+    cells = pa.array(column.astype("str"), pa.large_string()).fill_null("")
+    if pc.all(pc.match_substring_regex(cells, _PLAIN)).as_py():
+        return cells
+    cells = _defused(cells)
+    quoted = _around('"', pc.replace_substring(cells, '"', '""'), '"')
+    return pc.if_else(pc.match_substring_regex(cells, '[",\n]'), quoted, cells)
+
+
+def _shortest_digits(values: np.ndarray) -> pa.Array:
+    """Arrow spells whole, tiny and vast numbers unlike Python, which is left to write those."""
+    sizes = np.abs(values)
+    is_odd = ~((sizes >= 1e-4) & (sizes < 1e9) & (np.floor(sizes) < sizes))
+    odd = ["" if np.isnan(value) else repr(value) for value in values[is_odd].tolist()]
+    digits = pa.array(values).cast(pa.large_string())
+    return pc.replace_with_mask(digits, is_odd, pa.array(odd, pa.large_string()))
+
+
+def _around(before: str, cells: pa.Array, after: str) -> pa.Array:
+    return pc.binary_join_element_wise(_text(before), cells, _text(after), _text(""))
+
+
+def _text(value: str) -> pa.Scalar:
+    return pa.scalar(value, pa.large_string())
+
+
+def write_parquet(blocks: Answered, types: list[pa.DataType], file: BinaryIO) -> None:
+    """`types`, from `parquet_types`, are those of the table's own columns."""
+    from pyarrow.parquet import ParquetWriter
+
+    with ExitStack() as stack:
+        for at, (table, answers) in enumerate(blocks):
+            columns = [*_stored(table, types), *(pa.array(one) for _, one in answers.items())]
+            if at == 0:
+                fields = zip(_header(table, answers), (one.type for one in columns), strict=True)
+                schema = pa.schema(fields, {PARQUET_MARK: __version__})
+                writer = stack.enter_context(ParquetWriter(file, schema))
+            writer.write_table(pa.table(columns, schema=schema))
+
+
+def parquet_types(blocks: Iterable[Table]) -> list[pa.DataType]:
+    """For each column: its type in a Parquet source, or else numbers if every block allows it."""
+    found = []
+    for table in blocks:
+        if table.stored:
+            return [column.type for column in table.stored]
+        found.append([_spelling(table, name) for name in table.names])
+    return [_common_type(set(column) - {"empty"}) for column in zip(*found, strict=True)]
+
+
+def _spelling(table: Table, name: str) -> str:
+    """One of "empty", "text" and "whole", or the decimal mark of other numbers."""
+    if (filled := table.filled(name)).empty:
+        return "empty"
+    if not (numbers := _lossless_numbers(table, filled)):
+        return "text"
+    return "whole" if filled.str.fullmatch(r"-?[0-9]{1,15}").all() else numbers.mark or "."
+
+
+def _common_type(spellings: set[str]) -> pa.DataType:
+    if spellings == {"whole"}:
+        return pa.int64()
+    return pa.float64() if spellings - {"whole"} in ({"."}, {","}) else pa.large_string()
+
+
+def _stored(table: Table, types: list[pa.DataType]) -> Iterator[pa.Array]:
+    if table.stored:
+        yield from table.stored
+        return
+    for name, kind in zip(table.names, types, strict=True):
+        column = table.cells[name]
+        if kind != pa.large_string():
+            filled = table.filled(name)
+            column = pd.Series(table.try_numbers(filled).values, filled.index).reindex(column.index)
+        yield pa.array(column, kind)
 
 
 def check_xlsx_size(table: Table) -> None:
@@ -84,24 +194,19 @@ def _header(table: Table, answers: pd.DataFrame) -> list[str]:
     return table.names + [prefix + name for name in answers]
 
 
-def defuse(cells: pd.Series) -> pd.Series:
-    """An apostrophe stops a spreadsheet from running a cell as a formula."""
-    if cells.dtype == float:
-        return cells
-    # The writer quotes a cell that holds \n, but a lone \r would start a row of its own.
-    cells = cells.str.replace(r"\r\n?", "\n", regex=True)
-    return cells.mask(cells.str.match(_FORMULA) & ~cells.str.fullmatch(_HARMLESS), "'" + cells)
-
-
 def _typed(table: Table, name: str) -> pd.Series:
-    """Numbers become numbers, unless that would lose a unit, a leading zero or an id's digits."""
     cells, filled = table.cells[name], table.filled(name)
-    if filled.empty or filled.str.fullmatch(r"0\d+|\+\d+|\d{16,}").any():
-        return cells
-    numbers = table.try_numbers(filled)
-    unread = np.isnan(numbers.values).any() or numbers.ambiguous.str.contains(",").any()
-    if numbers.unit or numbers.marked or unread:
+    if not (numbers := _lossless_numbers(table, filled)):
         return cells
     typed = cells.astype(object)
     typed[filled.index] = numbers.values
     return typed
+
+
+def _lossless_numbers(table: Table, filled: pd.Series) -> Numbers | None:
+    """The cells as numbers, unless that would lose a unit, a leading zero or an id's digits."""
+    if filled.empty or filled.str.fullmatch(r"0\d+|\+\d+|-?\d{16,}").any():
+        return None
+    numbers = table.try_numbers(filled)
+    unread = np.isnan(numbers.values).any() or numbers.ambiguous.str.contains(",").any()
+    return None if numbers.unit or numbers.marked or unread else numbers

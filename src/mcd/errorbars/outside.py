@@ -65,21 +65,31 @@ class Familiar:
         for encoding in encodings:
             if (name := encoding.column.name) not in self.open_columns:
                 for rows, reason in encoding.surprises(inputs[name], self.margin):
-                    flags[rows.to_numpy()] += f"; {reason}"
+                    flags[rows] += f"; {reason}"
         for row, reason in self._broken_relations(encodings, inputs) if self.relations else ():
             flags[row] = flags[row] or reason
         return [flag.removeprefix("; ") for flag in flags]
 
     def drifted(self, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> list[str]:
         """The columns whose values are spread otherwise, both surely and much. The worst first."""
-        if len(inputs) < _LEAST_DRIFTING_ROWS or not self.histograms:
+        return self.drifted_by(encodings, self.counts(encodings, inputs))
+
+    def counts(self, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> list[Array]:
+        """For each column, [bins]: its rows in each of the training rows' bins. These add up."""
+        return [
+            np.array(_histogram(_places(one, inputs[one.column.name]), then.edges).counts)
+            for one, then in zip(encodings, self.histograms, strict=bool(self.histograms))
+        ]
+
+    def drifted_by(self, encodings: Sequence[ColumnEncoding], binned: list[Array]) -> list[str]:
+        """As `drifted`, from the rows' `counts`."""
+        if not binned or binned[0].sum() < _LEAST_DRIFTING_ROWS:
             return []
         found = {}
-        for encoding, then in zip(encodings, self.histograms, strict=True):
+        for encoding, then, now in zip(encodings, self.histograms, binned, strict=True):
             if encoding.column.name in self.open_columns:
                 continue  # the ranks of its many rare labels are an accident of the training rows
-            now = _histogram(_places(encoding, inputs[encoding.column.name]), then.edges)
-            counts = np.array([then.counts, now.counts])
+            counts = np.array([then.counts, now])
             counts = counts[:, counts.any(axis=0)]
             moved = np.abs(np.subtract(*counts / counts.sum(axis=1, keepdims=True))).sum() / 2
             expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()

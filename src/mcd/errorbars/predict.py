@@ -10,6 +10,7 @@ from mcd.errorbars.limits import NO_LIMITS, Limits
 from mcd.errorbars.matching import read_rows
 from mcd.errorbars.model import Description, TableModel
 from mcd.errorbars.verdict import Verdict
+from mcd.predictive import Array
 from mcd.tables.table import Table
 
 logger = logging.getLogger(__name__)
@@ -56,12 +57,20 @@ def answer_rows(
 
 
 def _warn(description: Description, inputs: pd.DataFrame, flags: pd.Series) -> None:
-    if flagged := int((flags != "").sum()):
+    counts = description.familiar.counts(description.encodings, inputs)
+    warn_if_unfamiliar(description, len(flags), int((flags != "").sum()), counts)
+
+
+def warn_if_unfamiliar(
+    description: Description, rows: int, flagged: int, counts: list[Array]
+) -> None:
+    """Of so many rows, so many were flagged. `counts` are theirs, from `Familiar.counts`."""
+    if flagged:
         logger.warning(
-            f"Warning: {flagged:,} of {len(flags):,} rows lie outside the training rows, where "
+            f"Warning: {flagged:,} of {rows:,} rows lie outside the training rows, where "
             "intervals are unchecked. The column 'outside' says how."
         )
-    if drifted := description.familiar.drifted(description.encodings, inputs):
+    if drifted := description.familiar.drifted_by(description.encodings, counts):
         logger.warning(
             f"Warning: this file as a whole has drifted from the training rows, in "
             f"{', '.join(map(repr, drifted[:5]))}{' and more' if drifted[5:] else ''}. Its "

@@ -13,6 +13,7 @@ from mcd.schema import checked
 _CANDIDATES = 16  # partners tried for each input
 _MOST_PARTNERS = 12
 _MOST_RELATIONS = 200
+_MOST_TRIED = 300  # inputs, of a table so wide that trying them all would take most of a quick fit
 _LEAST_EXPLAINED = 0.75  # of an input's variance, on rows left out
 _LEAST_TOLERANCE = 0.02  # of its standard deviation, so that rounding breaks no exact relation
 _LEAST_GAIN = 1.15  # the factor by which the squared error must need the weaker partners
@@ -90,7 +91,9 @@ def _partners(x: Array, sources: np.ndarray) -> Iterator[tuple[int, ...]]:
     # [partner, input]: the share of the input's variance that the partner's curves explain.
     shares = sum(np.square(term @ basis[:, :, 0].T) for term in np.moveaxis(basis, 2, 0).copy())
     shares = np.where(sources[:, None] == sources, 0, shares)
-    for at in np.flatnonzero(np.ptp(filled, axis=0)):
+    varying = np.flatnonzero(np.ptp(filled, axis=0))
+    promise = np.sort(shares[:, varying], axis=0)[-_MOST_PARTNERS:].sum(axis=0)
+    for at in np.sort(varying[np.argsort(-promise)[:_MOST_TRIED]]):
         best = np.argsort(-shares[:, at])[:_CANDIDATES]
         if not len(best := best[shares[best, at] > 0]):
             continue

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from numpy.typing import ArrayLike, NDArray
 
 from mcd.errors import InputError
 from mcd.predictive import Array
@@ -38,12 +38,12 @@ class ColumnEncoding:
             counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
             labels = tuple(counts.index[counts > 0])
             return cls(column=column, labels=labels, ranked=len(labels) > ENCODED_LABELS + 1)
-        known = values.dropna()
-        low, median, high = known.quantile([0, 0.5, 1]).fillna(0)
+        known = (numbers := values.to_numpy(float))[~np.isnan(numbers)]
+        low, median, high = np.quantile(known, [0, 0.5, 1]).tolist() if len(known) else [0.0] * 3
         cycles: Sequence[float] = [1.0] if column.kind == "time" else []
         if column.kind == "date":
             # A cycle is of use once the rows have been round it, and at several points of it.
-            cycles = [one for one in _CYCLES if high - low >= one and (known % one).nunique() > 1]
+            cycles = [one for one in _CYCLES if high - low >= one and np.ptp(known % one) > 0]
         gaps = len(known) < len(values)
         return cls(column=column, low=low, median=median, high=high, gaps=gaps, cycles=(*cycles,))
 
@@ -52,35 +52,38 @@ class ColumnEncoding:
         labels = min(len(self.labels), ENCODED_LABELS) + self.ranked
         return labels or 1 + self.gaps + 2 * len(self.cycles)
 
-    def features(self, values: pd.Series) -> Iterator[pd.Series]:
+    def features(self, values: pd.Series) -> Iterator[ArrayLike]:
         if self.column.kind == "category":
-            yield from (values == label for label in self.labels[:ENCODED_LABELS])
+            ranks = pd.Index(self.labels).get_indexer(values)
+            yield from (ranks == rank for rank in range(min(len(self.labels), ENCODED_LABELS)))
             if self.ranked:  # a new label is rarer than any other
-                ranks = pd.Index(self.labels).get_indexer(values)
-                yield pd.Series(np.where(ranks < 0, len(self.labels), ranks))
+                yield np.where(ranks < 0, len(self.labels), ranks)
             return
-        filled = values.fillna(self.median)
+        is_gap = np.isnan(numbers := values.to_numpy(float))
+        filled = np.where(is_gap, self.median, numbers)
         # Nearly every later date is beyond the training rows, so a trend holds its last level.
         yield filled.clip(self.low, self.high) if self.column.kind == "date" else filled
         if self.gaps:
-            yield values.isna()
+            yield is_gap
         for cycle in self.cycles:
             angle = 2 * np.pi * (filled % cycle) / cycle
             yield from (np.sin(angle), np.cos(angle))
 
-    def surprises(self, values: pd.Series, margin: float = 0.0) -> Iterator[tuple[pd.Series, str]]:
+    def surprises(
+        self, values: pd.Series, margin: float = 0.0
+    ) -> Iterator[tuple[NDArray[np.bool_], str]]:
         """Rows unlike any training row, with the reason. `margin` is a share of the range."""
         name = self.column.name
         if self.column.kind == "category":
-            new, blank = ~values.isin(self.labels), values == ""
+            new, blank = ~values.isin(self.labels).to_numpy(), (values == "").to_numpy()
             yield new & ~blank, f"{name} is a new category"
             yield new & blank, f"{name} is missing"
             return
-        slack = margin * (self.high - self.low)
-        yield values < self.low - slack, f"{name} below {self.show(self.low)}"
-        yield values > self.high + slack, f"{name} above {self.show(self.high)}"
+        numbers, slack = values.to_numpy(float), margin * (self.high - self.low)
+        yield numbers < self.low - slack, f"{name} below {self.show(self.low)}"
+        yield numbers > self.high + slack, f"{name} above {self.show(self.high)}"
         if not self.gaps:
-            yield values.isna(), f"{name} is missing"
+            yield np.isnan(numbers), f"{name} is missing"
 
     def show(self, value: float) -> str:
         if self.column.kind == "number":
@@ -92,10 +95,10 @@ class ColumnEncoding:
         return show_date(value).removeprefix("1970-01-01 ").replace("1970-01-01", "00:00")
 
 
-class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """A scikit-learn step: one-hot categories, dates as trend and cycles, gaps filled and marked.
+class Encoder:
+    """One-hot categories, dates as trend and cycles, and gaps filled and marked.
 
-    It stands in for a `ColumnTransformer`, whose fitted state can be stored only by pickle.
+    It stands in for scikit-learn's `ColumnTransformer`, which can be stored only by pickle.
     """
 
     def __init__(self, columns: Sequence[Column]) -> None:
@@ -113,6 +116,9 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, inputs: pd.DataFrame) -> Array:
         return encode(self.encodings_, inputs)
+
+    def fit_transform(self, inputs: pd.DataFrame, y: object = None) -> Array:
+        return self.fit(inputs).transform(inputs)
 
 
 def encode(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> Array:

@@ -14,7 +14,7 @@ _REDUCTIONS = {_TOTAL: "sum", r"min(imum|\.)?": "min", r"max(imum|\.)?": "max", 
 # These name nobody, and a weighted average could not be checked anyway.
 _STATISTIC = r"average|avg\.?|mean|mittelwert|moyenne|median|st(d|andard)?[. ]*dev(iation|\.)?|std"
 _FOOTER_ROWS = 10
-_FEW_ROWS = 20  # Among so few, a lone "Average" may well be a category.
+FEW_ROWS = 20  # Among so few, a lone "Average" may well be a category.
 
 
 def find_footer(
@@ -32,7 +32,7 @@ def find_footer(
         as that of a person named Max is.
     """
     end = len(body)
-    while end > max(1, len(body) - _FOOTER_ROWS) and _looks_like_footer(body, end - 1, lengths):
+    while end > max(1, len(body) - _FOOTER_ROWS) and looks_like_footer(body, end - 1, lengths):
         end -= 1
     kept = []
     while end < len(body) and _is_namesake(body.iloc[end], body.iloc[:end], numeric):
@@ -49,12 +49,12 @@ def _reduction(label: str) -> str | None:
     return next((how for word, how in _REDUCTIONS.items() if re.fullmatch(word, fold(label))), None)
 
 
-def _looks_like_footer(body: pd.DataFrame, position: int, lengths: pd.Series | None) -> bool:
+def looks_like_footer(body: pd.DataFrame, position: int, lengths: pd.Series | None) -> bool:
     filled = _filled(body.iloc[position])
     at, first = next(filled.items())
     reduction = _reduction(first)
     statistic = reduction or re.fullmatch(_STATISTIC, fold(first))
-    summary = reduction == "sum" or (statistic and len(body) > _FEW_ROWS)
+    summary = reduction == "sum" or (statistic and len(body) > FEW_ROWS)
     unsplit = lengths is not None and lengths[body.index[position]] == 1 < body.shape[1]
     remark = len(filled) == 1 and body.shape[1] > 2 and " " in first.strip()
     note = fold(first).endswith(":") or (is_word(first) and (unsplit or remark))

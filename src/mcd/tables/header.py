@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
 
+import numpy as np
 import pandas as pd
 
 from mcd.tables.sources import Grid
@@ -18,29 +19,32 @@ _PROSE_WORDS = {"the", "of", "and", "not", "for", "with", "are", "was", "were", 
 class Sample:
     """The first rows of a grid, without comments, and what their cells hold."""
 
-    cells: pd.DataFrame
+    cells: pd.DataFrame  # of Python's strings, in one block, so that a wide table is no slower
+
+    @cached_property
+    def _kinds(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return _values_and_words(self.cells)
 
     @cached_property
     def numeric(self) -> pd.Series:
         """The columns that end up holding values. Only they can tell a header from data."""
-        lower = self.cells.iloc[len(self.cells) // 2 :]
-        values, words = lower.map(is_value), lower.map(is_word)
-        if len(lower) == 2 and lower.shape[1] > 1 and not values.iloc[0].any():
+        values, words = (kind.iloc[len(kind) // 2 :] for kind in self._kinds)
+        if len(values) == 2 and values.shape[1] > 1 and not values.iloc[0].any():
             return values.iloc[1]  # One row of data, under units or a second row of names.
         return values.sum() > words.sum()
 
     @cached_property
     def values(self) -> pd.Series:
         """How many numbers, dates and times each row has in the numeric columns."""
-        return self.cells.loc[:, self.numeric].map(is_value).sum(axis=1)
+        return self._kinds[0].loc[:, self.numeric].sum(axis=1)
 
     @cached_property
     def words(self) -> pd.Series:
         """How many words each row has in the numeric columns."""
-        return self.count_words(self.cells)
+        return self._kinds[1].loc[:, self.numeric].sum(axis=1)
 
     def count_words(self, rows: pd.DataFrame) -> pd.Series:
-        return rows.loc[:, self.numeric].map(is_word).sum(axis=1)
+        return _values_and_words(rows)[1].loc[:, self.numeric].sum(axis=1)
 
     def is_full(self, rows: pd.DataFrame) -> pd.Series:
         """Whether each row fills over half as many cells as a row of data does."""
@@ -57,6 +61,25 @@ class Sample:
         return above_data.index[above_data]
 
 
+def _values_and_words(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Whether each cell `is_value`, and whether it `is_word`. Plain numbers are seen at once."""
+    flat = pd.Series(cells.to_numpy().ravel(), dtype="str")
+    values = flat.str.fullmatch(r"-?[0-9]+(?:\.[0-9]+)?").to_numpy(bool, copy=True)
+    words, others = np.zeros_like(values), flat[~values].tolist()
+    words[~values] = list(map(is_word, others))
+    values[~values] = list(map(is_value, others))
+    first, second = (
+        pd.DataFrame(one.reshape(cells.shape), cells.index, cells.columns)
+        for one in (values, words)
+    )
+    return first, second
+
+
+def as_objects(cells: pd.DataFrame) -> pd.DataFrame:
+    """A few rows in one block. pandas works on Arrow's strings a column at a time."""
+    return pd.DataFrame(cells.to_numpy(), cells.index, cells.columns, dtype=object)
+
+
 def find_header(grid: Grid, sample: Sample, comments: pd.Index) -> int:
     """The line above the data that names the most columns, or 0."""
     full = sample.is_full(sample.cells)
@@ -67,7 +90,7 @@ def find_header(grid: Grid, sample: Sample, comments: pd.Index) -> int:
     data = (full | complete) & (sample.values > sample.numeric.sum() / 2) & (sample.words == 0)
     start = data.idxmax() if data.any() else sample.cells.index[-1] + 1
     lines = sample.cells.index[sample.cells.index < start]
-    rows = grid.rows(lines.union(comments[comments < start][-_COMMENTS_SEARCHED:]))
+    rows = as_objects(grid.rows(lines.union(comments[comments < start][-_COMMENTS_SEARCHED:])))
     data_lines = data.index[data if data.any() else full]
     shortest = grid.cells.shape[1] if grid.lengths is None else grid.lengths[data_lines].min()
     rows = rows[sample.is_full(rows) | ((rows != "").sum(axis=1) == shortest)]
@@ -85,7 +108,7 @@ def find_header(grid: Grid, sample: Sample, comments: pd.Index) -> int:
         return 0
     units = rows.apply(_holds_units, axis=1) & (rows.index > candidates.idxmax())
     prose = rows.apply(_is_sentence, axis=1) & (commented | grid.aligned)
-    worded = rows.map(str.lower).isin(_PROSE_WORDS).any(axis=1)
+    worded = rows.apply(lambda row: not _PROSE_WORDS.isdisjoint(map(str.lower, row)), axis=1)
     for preferred in (fits, ~units, ~commented, ~prose, ~(worded & grid.aligned & ~commented)):
         if (candidates & preferred & mostly_words).any():
             candidates &= preferred

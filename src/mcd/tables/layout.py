@@ -9,7 +9,14 @@ import pandas as pd
 from mcd.errors import InputError
 from mcd.tables.comments import find_comments
 from mcd.tables.footer import find_footer
-from mcd.tables.header import Sample, could_name_rows, distinct_names, find_header, join_header
+from mcd.tables.header import (
+    Sample,
+    as_objects,
+    could_name_rows,
+    distinct_names,
+    find_header,
+    join_header,
+)
 from mcd.tables.sources import SAMPLE_ROWS, Grid
 from mcd.tables.spelling import is_ruler, is_unit, is_value, is_word
 
@@ -38,7 +45,7 @@ def find_table(grid: Grid, header_line: int | None) -> Layout:
         raise InputError(f"line {header_line} is empty, so it cannot be the header.")
     comments = find_comments(grid).difference([header_line or 0])
     lines = cells.loc[header_line or 0 :].index.difference(comments)
-    sample = Sample(grid.rows(lines[:SAMPLE_ROWS]))
+    sample = Sample(as_objects(grid.rows(lines[:SAMPLE_ROWS])))
     nearby = header_line is None  # whether rows above the header may belong to it
     if header_line is None:
         header_line = find_header(grid, sample, comments)
@@ -50,7 +57,7 @@ def find_table(grid: Grid, header_line: int | None) -> Layout:
     body = grid.rows(lines)
     end, namesakes = find_footer(body, grid.lengths, sample.numeric)
     body = body.iloc[:end]
-    head = grid.rows(cells.index[cells.index < lines[0]][-SAMPLE_ROWS:])
+    head = as_objects(grid.rows(cells.index[cells.index < lines[0]][-SAMPLE_ROWS:]))
     if header_line and (body[0] == head.loc[header_line, 0]).any():
         body = body[(body != head.loc[header_line]).any(axis=1)]  # Files were joined end to end.
     if body.empty:

@@ -23,6 +23,13 @@ class Numbers:
     ambiguous: pd.Series  # cells such as 1,234 that nothing settles; they are read as in English
     unit: str = ""  # such as kg or $, if it was typed beside the numbers
     marked: tuple[int, ...] = ()  # the positions of numbers that had a footnote mark, as 67.1* has
+    mark: str | None = None  # the decimal mark, if anything settled it
+
+
+def as_arrow(cells: pd.Series) -> pa.ChunkedArray:
+    """Text, without a copy."""
+    held = pa.array(cells.array, pa.large_string())
+    return held if isinstance(held, pa.ChunkedArray) else pa.chunked_array([held])
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
@@ -37,9 +44,10 @@ def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Num
     usual = only or likely
     with suppress(pa.ArrowInvalid):  # Plain numbers need none of the slow patterns below.
         if usual == ".":
-            return Numbers(_floats(cells), cells[:0])
+            return Numbers(_floats(cells), cells[:0], mark=usual)
         if not cells.str.contains(".", regex=False).any():
-            return Numbers(_floats(cells.str.replace(",", ".") if usual else cells), cells[:0])
+            pointed = cells.str.replace(",", ".") if usual else cells
+            return Numbers(_floats(pointed), cells[:0], mark=usual)
     # 10² may be a power or have a footnote, and normalising would make it 102.
     cells = cells.mask(cells.str.contains(r"\d[⁰¹²³⁴-⁹]"), "")
     typed = cells.str.normalize("NFKC").str.replace("−", "-")
@@ -56,7 +64,8 @@ def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Num
     first, second = (comma, point) if mark == "," else (point, comma)
     ambiguous = cells[:0] if mark else cells[np.abs(point - comma) > 0]
     values = np.where(np.isnan(first), second, first)
-    return Numbers(values, ambiguous, unit, tuple(np.flatnonzero(marked & np.isfinite(values))))
+    footnoted = tuple(np.flatnonzero(marked & np.isfinite(values)).tolist())
+    return Numbers(values, ambiguous, unit, footnoted, mark)
 
 
 def _without_unit(cells: pd.Series) -> tuple[pd.Series, str]:
@@ -86,5 +95,5 @@ def _with_mark(cells: pd.Series, mark: str) -> Array:
 
 def _floats(cells: pd.Series) -> Array:
     # Arrow rounds correctly, which pandas' own parser does not promise.
-    values = pa.array(cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values = as_arrow(cells).cast(pa.float64()).to_numpy()
     return np.where(np.abs(values) < _LARGEST, values, np.nan)

@@ -19,14 +19,16 @@ _COMMENT = re.compile(r"\s*#(?!\d|N/A)")
 _RUN_OF_NUMBERS = re.compile(r"(?:^|\s)[-+\d.]+\s+[-+\d.]+(?:\s|$)")
 
 
-def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def split(
+    lines: Iterable[str], separator: str, first_line: int = 1
+) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line number, and its cells. A space stands for any run of blanks."""
     if separator == " ":
         lines = map(_with_plain_blanks, lines)
     parse = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
 
     def comment(text: str) -> str:
-        if reader.line_num >= line:  # The line continues a quoted cell.
+        if first_line + reader.line_num > line:  # The line continues a quoted cell.
             return text
         if separator == " ":  # NumPy writes "# " before its header, and that is no cell.
             text = re.sub(r'^#[# ]*("?)', r"\1#", text)
@@ -37,11 +39,11 @@ def split(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
         return text
 
     reader = parse(comment(text) if text[:1] == "#" else text for text in lines)
-    line = 1
+    line = first_line
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            line = first_line + reader.line_num
     except csv.Error as error:
         raise InputError(f"line {line} has a stray quote or an endless cell ({error}).") from None
 
@@ -83,15 +85,17 @@ def sniff(lines: list[str]) -> str:
         rows = tables[mark]
         return sum(len(cell) for row in rows for cell in row if is_value(cell)), len(rows)
 
-    best = max((mark for mark in tables if mark != " "), key=merit, default=None)
-    if best is None:
+    if not (marks := [mark for mark in tables if mark != " "]):
         return " " if tables and merit(" ")[0] else ","
+    best = max(marks, key=merit) if marks[1:] else marks[0]
+    if " " not in tables:
+        return best
     # Spaces are common inside cells, so they must do what the other separator left undone.
     undone = [
         any(_RUN_OF_NUMBERS.search(cell) and not is_value(cell) for cell in row)
         for row in tables[best]
     ]
-    return max(best, " ", key=merit) if " " in tables and mode(undone) else best
+    return max(best, " ", key=merit) if mode(undone) else best
 
 
 def _is_number(line: str) -> bool:

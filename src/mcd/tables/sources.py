@@ -2,24 +2,24 @@
 
 import io
 import logging
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
 from statistics import median_low
-from typing import Any
+from typing import Any, BinaryIO, TextIO
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from mcd.errors import InputError, suggest
-from mcd.tables import arff, separators
+from mcd.tables import arff, batches, separators
+from mcd.tables.batches import Batch
 from mcd.tables.options import Kind, ReadOptions
 from mcd.tables.spelling import GAPS, fold
 
@@ -29,11 +29,12 @@ MAX_BYTES = 10**9
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 2_000
 SAMPLE_ROWS = 200  # the rows from which a file's layout is judged
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+PARQUET_SIGNATURE = b"PAR1"
 
 # A table of digits says too little to tell code pages apart: a lone "°C" would pass for Thai.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_BATCH_CELLS = 200_000
+_PRINTABLE = bytes([*b"\t\n\r", *range(32, 127), *range(128, 256)])
 _SPREADSHEET_EPOCH = datetime(1899, 12, 31)
 
 
@@ -45,6 +46,7 @@ class Grid:
     separator: str | None = None  # of a text file
     named: bool = False  # whether the columns already bear their names
     stored_kinds: dict[int, Kind] = field(default_factory=dict)  # what the file says of a column
+    stored: Sequence[pa.ChunkedArray] = ()  # of a Parquet file: the columns in their own types
 
     @property
     def aligned(self) -> bool:
@@ -66,50 +68,72 @@ def load(path: Path, options: ReadOptions) -> Grid:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_BYTES // 10**6:,} MB.")
     data = path.read_bytes()
-    if data.startswith(_WORKBOOK_SIGNATURES):
+    if data.startswith(WORKBOOK_SIGNATURES):
         return _workbook(data, options.sheet)
-    if data.startswith(b"PAR1"):
-        return _parquet(data)
+    if data.startswith(PARQUET_SIGNATURE):
+        return next(parquet_grids(pa.BufferReader(data)))
     return _text(path, data, options)
 
 
 def _text(path: Path, data: bytes, options: ReadOptions) -> Grid:
-    encoding = (
-        options.encoding
-        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    )
-    if encoding is None:
-        raise InputError("it is not text, a workbook or Parquet. If it is text, give --encoding.")
-    if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
-        logger.warning(
-            f"Warning: {path} is not Unicode, so it is read as {encoding}, for Western European "
-            "languages. If its letters look wrong, name its encoding, as in --encoding cp1251"
-        )
+    encoding = options.encoding or guess_encoding(data)
+    warn_of_guess(path, options, encoding)
     try:
         text = io.TextIOWrapper(io.BytesIO(data), encoding)
         if arff.is_arff(text):
             text.seek(0)
             return _arff(text)
-        text.seek(0)
-        above = max((options.header or 0) - 1, 0)
-        sample = separators.sample(islice(text, above, None), SAMPLE_ROWS)
-        mark = (
-            separators.named(options.separator) if options.separator else separators.sniff(sample)
-        )
-        # An estimate, so that a file far too large is refused before it is parsed.
-        width = median_low([len(line.split(mark.strip(" ") or None)) for line in sample] or [0])
-        _check_size(max(data.count(b"\n"), data.count(b"\r")), width)
-        text.seek(0)
-        cells, lengths = _gather(separators.split(text, mark))
+        mark = find_separator(text, options, max(data.count(b"\n"), data.count(b"\r")))
+        return text_grid(batches.of_text(text, mark), encoding, mark)
     except (LookupError, UnicodeError):
         raise InputError(f"it cannot be read as {encoding}. Give its --encoding.") from None
+
+
+def guess_encoding(data: bytes) -> str:
+    if data and not data.translate(None, _PRINTABLE):  # which spares chardet its slow start
+        if data.isascii():
+            return "ascii"
+        with suppress(UnicodeError):
+            return "utf-8-sig" if data.decode().startswith("\ufeff") else "utf-8"
+    from chardet import detect
+
+    if encoding := detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]:
+        return encoding
+    raise InputError("it is not text, a workbook or Parquet. If it is text, give --encoding.")
+
+
+def warn_of_guess(path: Path, options: ReadOptions, encoding: str) -> None:
+    if not options.encoding and not encoding.lower().startswith(("ascii", "utf")):
+        logger.warning(
+            f"Warning: {path} is not Unicode, so it is read as {encoding}, for Western European "
+            "languages. If its letters look wrong, name its encoding, as in --encoding cp1251"
+        )
+
+
+def find_separator(text: TextIO, options: ReadOptions, lines: int) -> str:
+    """Of a text that has so many lines, and is left at its start."""
+    text.seek(0)
+    above = max((options.header or 0) - 1, 0)
+    sample = separators.sample(islice(text, above, None), SAMPLE_ROWS)
+    mark = separators.named(options.separator) if options.separator else separators.sniff(sample)
+    # An estimate, so that a file far too large is refused before it is parsed.
+    width = median_low([len(line.split(mark.strip(" ") or None)) for line in sample] or [0])
+    _check_size(lines, width)
+    text.seek(0)
+    return mark
+
+
+def text_grid(parts: Iterable[Batch], encoding: str, mark: str) -> Grid:
+    cells, lengths = _gather(parts)
     description = f"{encoding} text separated by {separators.NAMES.get(mark, repr(mark))}s"
     return Grid(cells, description, lengths, mark)
 
 
 def _arff(lines: Iterable[str]) -> Grid:
     attributes, rows = arff.split(lines)
-    cells = _gather(rows)[0].set_axis([name for name, _ in attributes], axis="columns")
+    cells = _gather(batches.of_rows(rows))[0].set_axis(
+        [name for name, _ in attributes], axis="columns"
+    )
     kinds = {at: kind for at, (_, kind) in enumerate(attributes) if kind}
     return Grid(cells, "ARFF", separator=",", named=True, stored_kinds=kinds)
 
@@ -147,7 +171,7 @@ def _workbook(data: bytes, wanted: str | None) -> Grid:
     description = f"sheet '{sheet.name}'"
     if len(sheets) > 1:
         description += f" (the largest of {len(sheets)}; --sheet picks another)"
-    cells = _gather(enumerate(rows, top + 1))[0]
+    cells = _gather(batches.of_rows(enumerate(rows, top + 1)))[0]
     return Grid(cells, description, stored_kinds=kinds | durations)
 
 
@@ -175,12 +199,22 @@ def _as_text(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
-def _parquet(data: bytes) -> Grid:
+def parquet_grids(source: BinaryIO, rows: int | None = None) -> Iterator[Grid]:
+    """So many rows in each, or else all in one."""
+    import pyarrow.parquet as pq
+
     try:
-        file = pq.ParquetFile(pa.BufferReader(data))
+        file = pq.ParquetFile(source, buffer_size=2**16, pre_buffer=False)
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         _check_size(file.metadata.num_rows, len(names))
-        return _typed_grid(names, file.read(names).columns, "Parquet")
+        if rows and file.metadata.num_rows > rows:
+            parts = map(pa.table, file.iter_batches(rows, columns=names, use_threads=False))
+        else:
+            parts = map(file.read, [names])
+        line = 1
+        for part in parts:
+            yield replace(_typed_grid(names, part.columns, "Parquet", line), stored=part.columns)
+            line += len(part)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"it is not a Parquet file of plain columns ({error}).") from None
 
@@ -205,11 +239,13 @@ def _plain(column: pd.Series) -> pd.Series:
     return column.astype("str") if is_text else column
 
 
-def _typed_grid(names: list[str], columns: list[pa.ChunkedArray], description: str) -> Grid:
+def _typed_grid(
+    names: list[str], columns: list[pa.ChunkedArray], description: str, first_line: int = 1
+) -> Grid:
     cells = _frame(map(_column_as_text, columns))
     if cells.empty:
         raise InputError("it is empty.")
-    cells.index += 1
+    cells.index += first_line
     kinds: dict[int, Kind] = {}
     for at, column in enumerate(columns):
         if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
@@ -227,46 +263,27 @@ def _column_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return text.fill_null("")
 
 
-def _gather(rows: Iterable[tuple[int, list[str]]]) -> tuple[pd.DataFrame, pd.Series]:
-    """Packs rows into Arrow columns a batch at a time; as Python strings they would fill memory."""
+def _gather(parts: Iterable[Batch]) -> tuple[pd.DataFrame, pd.Series]:
+    """The cells in columns, with blanks after a short line, and each line's length."""
     lengths: list[pd.Series] = []
     columns: list[list[pa.Array]] = []
     height = 0
-    for counts, cells in _batches(rows):
-        width = max(len(columns), counts.max())
-        _check_size(height + len(counts), width)
-        packed = pa.array([*cells, ""], pa.large_string())
-        blank, ends = len(cells), counts.cumsum().to_numpy()
+    for counts, cells in parts:
+        sizes = counts.to_numpy()
+        width = max(len(columns), sizes.max())
+        _check_size(height + len(sizes), width)
+        packed = pa.concat_arrays([cells, pa.array([""], cells.type)])
+        blank, ends, places = len(cells), sizes.cumsum(), np.arange(width)[:, None]
         columns += [[packed.take(np.full(height, blank))] for _ in range(width - len(columns))]
+        by_column = packed.take(np.where(places < sizes, ends - sizes + places, blank).ravel())
         for at, chunks in enumerate(columns):
-            positions = ends - counts.to_numpy() + at
-            chunks.append(packed.take(np.where(positions < ends, positions, blank)))
+            chunks.append(by_column.slice(at * len(sizes), len(sizes)))
         lengths.append(counts)
-        height += len(counts)
+        height += len(sizes)
     if not height:
         raise InputError("it is empty.")
     by_line = pd.concat(lengths)
     return _frame(map(pa.chunked_array, columns)).set_axis(by_line.index), by_line
-
-
-def _batches(rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[pd.Series, list[str]]]:
-    """The length of each line that is not empty, and their cells end to end.
-
-    Holding a list for each row would keep the garbage collector as busy as the parser.
-    """
-    lines: list[int] = []
-    lengths: list[int] = []
-    batch: list[str] = []
-    for line, cells in rows:
-        if any(map(str.strip, cells)):
-            lines.append(line)
-            lengths.append(len(cells))
-            batch += cells
-        if len(batch) >= _BATCH_CELLS:
-            yield pd.Series(np.array(lengths), np.array(lines)), batch
-            lines, lengths, batch = [], [], []
-    if lines:
-        yield pd.Series(np.array(lengths), np.array(lines)), batch
 
 
 def _frame(columns: Iterable[pa.ChunkedArray]) -> pd.DataFrame:

@@ -2,13 +2,18 @@
 
 import logging
 import re
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import get_args
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mcd.errors import InputError, suggest
 from mcd.predictive import Array
@@ -22,7 +27,7 @@ from mcd.tables.dates import (
 )
 from mcd.tables.durations import HOURS_AND_MINUTES, parse_durations
 from mcd.tables.layout import find_table
-from mcd.tables.numbers import Numbers, decimal_mark, parse_numbers
+from mcd.tables.numbers import Numbers, as_arrow, decimal_mark, parse_numbers
 from mcd.tables.options import DateOrder, Kind, ReadOptions
 from mcd.tables.spelling import FOOTNOTE_MARKS, GAPS, fold, is_value
 from mcd.tables.zones import on_one_clock
@@ -55,12 +60,16 @@ def read_table(source: Path | pd.DataFrame, options: ReadOptions | None = None) 
     """
     options = options or ReadOptions()
     path = source if isinstance(source, Path) else Path("the DataFrame")
-    try:
+    with _naming(path):
         grid = sources.load(path, options) if path is source else sources.from_frame(source)
+    return table_of(path, grid, options)
+
+
+def table_of(path: Path, grid: sources.Grid, options: ReadOptions) -> "Table":
+    with _naming(path):
         layout = find_table(grid, options.header)
-    except InputError as error:
-        raise InputError(f"cannot read {path}: {error}") from None
     names = dict(enumerate(layout.cells))
+    kinds = {names[at]: kind for at, kind in grid.stored_kinds.items() if at in names}
     return Table(
         path,
         layout.cells,
@@ -69,9 +78,31 @@ def read_table(source: Path | pd.DataFrame, options: ReadOptions | None = None) 
         aliases=layout.aliases,
         titles=layout.titles,
         separator=grid.separator,
-        stored_kinds={names[at]: kind for at, kind in grid.stored_kinds.items() if at in names},
+        stored_kinds=kinds,
         description="; ".join([grid.description, *layout.notes]),
+        decimal=options.decimal or _typed_mark(layout.cells, kinds),
+        stored=grid.stored,
     )
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"cannot read {path}: {error}") from None
+
+
+@lru_cache(maxsize=16)
+def _value_set(values: frozenset[str]) -> pa.Array:
+    return pa.array(list(values), pa.large_string())
+
+
+def _typed_mark(cells: pd.DataFrame, stored_kinds: dict[str, Kind]) -> str | None:
+    rows = _MARK_SAMPLE_CELLS // cells.shape[1]
+    typed = [as_arrow(one)[:rows] for at, one in cells.items() if stored_kinds.get(at) != "number"]
+    joined = pa.chunked_array([part for one in typed for part in one.chunks], pa.large_string())
+    return decimal_mark(pd.Series(pd.array(joined, "str")).str.strip())
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,18 +118,36 @@ class Table:
     separator: str | None  # None unless the file is text
     stored_kinds: dict[str, Kind]  # what the file itself says that some columns hold
     description: str  # how the file was read
+    decimal: str | None  # the mark that the table as a whole was typed with, if that is clear
+    stored: Sequence[pa.ChunkedArray] = ()  # of a Parquet file: the columns in their own types
+    # For each column read so far, what its cells settled between them, such as their unit.
+    decisions: dict[str, tuple[object, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # A --missing that names no column is one mistake, and not a fault of every column.
         self.declared_missing(self.names[0])
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list(self.cells.columns)
 
+    @cached_property
+    def _by_folded_name(self) -> dict[str, set[str]]:
+        """The columns that answer to each name. An alias counts only if no column has it."""
+        own, other = defaultdict(set), defaultdict(set)
+        for name in self.names:
+            own[fold(name)].add(name)
+        for alias, name in self.aliases.items():
+            other[fold(alias)].add(name)
+        return {**other, **own}
+
     @property
     def summary(self) -> str:
-        rows, columns = self.cells.shape
+        return self.summary_of(len(self.cells))
+
+    def summary_of(self, rows: int) -> str:
+        """For a file of so many rows, of which these are some."""
+        columns = len(self.names)
         comma = "; decimal commas" if self.decimal == "," else ""
         size = f"{rows:,} row{'s' * (rows > 1)} by {columns:,} column{'s' * (columns > 1)}"
         return f"{self.path}: {size}; {self.description}{comma}."
@@ -107,14 +156,12 @@ class Table:
         """The one column of this name, forgiving case and spacing."""
         if name in self.cells:
             return name
-        matches = [known for known in self.names if fold(known) == fold(name)] or [
-            known for alias, known in self.aliases.items() if fold(alias) == fold(name)
-        ]
-        return matches[0] if len(set(matches)) == 1 else None
+        matches = self._by_folded_name.get(fold(name), set())
+        return next(iter(matches)) if len(matches) == 1 else None
 
     def is_nameless(self, name: str) -> bool:
         """Whether the header has a blank above this column."""
-        return self.has_header and name == f"column {self.names.index(name) + 1}"
+        return self.has_header and name == f"column {self.cells.columns.get_loc(name) + 1}"
 
     def find(self, column: str) -> str:
         """The name of a column that a user gave by name, or by number from 1."""
@@ -151,9 +198,12 @@ class Table:
     def filled(self, column: str, gaps: frozenset[str] = GAPS) -> pd.Series:
         """A column's cells, trimmed, without the gaps and those declared missing."""
         name = self.find(column)
-        cells = self.cells[name].str.strip()
+        # In Arrow, since on a wide table pandas' own steps would take most of the time.
+        trimmed = pc.utf8_trim_whitespace(as_arrow(self.cells[name]))
         declared = {value.lower() for value in self.declared_missing(name)}
-        return cells[~cells.str.lower().isin(gaps | declared)]
+        is_gap = pc.is_in(pc.utf8_lower(trimmed), _value_set(gaps | declared))
+        cells = pd.Series(pd.array(trimmed, "str"), self.cells.index, name=name, copy=False)
+        return cells[~is_gap.to_numpy(zero_copy_only=False)] if pc.any(is_gap).as_py() else cells
 
     def numbers(self, column: str) -> Array:
         """[rows], exact, with NaN for a gap. A cell that is not a number is refused."""
@@ -162,6 +212,7 @@ class Table:
     def numbers_and_unit(self, column: str) -> tuple[Array, str]:
         cells = self.filled(column)
         numbers = self.try_numbers(cells)
+        self.decisions[cells.name] = numbers.mark, numbers.unit
         self._refuse_unread(
             cells, numbers.values, f"a number in {numbers.unit}".removesuffix(" in ")
         )
@@ -182,6 +233,8 @@ class Table:
                 f"Warning: {self.locate(cells.iloc[list(numbers.marked[:1])])} is read without its "
                 "footnote mark" + (f", as are {count - 1:,} more." if count > 1 else ".")
             )
+        if not self.declared_missing(str(cells.name)):
+            return self._with_gaps(cells, numbers.values), numbers.unit
         # -200 stands for -200,0 too.
         declared = self._declared(cells)
         declared = declared[[is_value(one) and one[-1] not in FOOTNOTE_MARKS for one in declared]]
@@ -229,6 +282,7 @@ class Table:
         if not kept.all():
             cells, days, offsets = cells[kept], days[kept], offsets[kept]
         days, seen = on_one_clock(cells, days, offsets, clock, self.locate)
+        self.decisions[cells.name] = order, bool(seen)
         return self._with_gaps(cells, days), order if rivals else self.options.date_order, seen
 
     def durations(self, column: str) -> Array:
@@ -268,15 +322,6 @@ class Table:
             f"'{cells.iloc[0][:60]}' (line {cells.index[0]} of {self.path}, column '{cells.name}')"
         )
 
-    @cached_property
-    def decimal(self) -> str | None:
-        """The decimal mark that the table as a whole was typed with, if that is clear."""
-        sample = self.cells.head(_MARK_SAMPLE_CELLS // len(self.names))
-        typed = [sample[name] for name in self.names if not self._has_stored_points(name)]
-        if self.options.decimal or not typed:
-            return self.options.decimal
-        return decimal_mark(pd.concat(typed).str.strip())
-
     def declared_missing(self, name: str) -> list[str]:
         """The values that `--missing` makes gaps in this column."""
         pairs = map(self._column_and_value, self.options.missing)
@@ -296,10 +341,13 @@ class Table:
         return pd.Series(self.declared_missing(str(cells.name)), dtype="str")
 
     def _with_gaps(self, cells: pd.Series, values: Array) -> Array:
+        if len(cells) == len(self.cells):
+            return np.asarray(values, dtype=float)
         return np.asarray(pd.Series(values, cells.index).reindex(self.cells.index), dtype=float)
 
     def _refuse_unread(self, cells: pd.Series, values: Array, kind: str) -> None:
-        if len(unread := cells[np.isnan(values)]):
+        if (is_unread := np.isnan(values)).any():
+            unread = cells[is_unread]
             firsts = unread.drop_duplicates()[:_VALUES_LISTED]
             others = f", nor are {len(unread) - 1:,} more" if len(unread) > 1 else ""
             if examples := [f"'{cell[:60]}' on line {line}" for line, cell in firsts[1:].items()]:
