@@ -216,6 +216,14 @@ def test_questions_about_a_quantity_are_refused(mcd, saved, command, option, mes
     assert message in result.err
 
 
+def test_a_category_of_numbers_stays_a_quantity_with_a_note(caplog):
+    frame = cores(150, 0).assign(grade=pd.Categorical([1, 2, 3] * 50))
+    assert "mean" in package.fit(frame, "grade", protocol="linear").predict(frame)
+    assert "'grade' is stored as a category" in caplog.text
+    with pytest.raises(InputError, match="classes is True or False"):
+        package.fit(frame, "grade", classes=[1, 2, 3])
+
+
 def test_a_column_that_gives_the_class_away_is_called_a_leak(fit, caplog):
     frame = cores(60, 0)
     fit(frame.assign(code=frame["soil"].str.len() + (frame["soil"] == "Sand")), steps=10)
@@ -259,8 +267,6 @@ def test_targets_of_both_kinds_share_a_model_a_plot_and_a_page(mcd):
     assert (rows["failed_label"] == rows["failed"]).mean() > 0.9
     assert ((rows["load_p_above"] > 0.5) == (rows["load"] > 1)).mean() > 0.9
     assert "'=<b>$^$" in set(rows["soil_label"])
-    frame[:12].to_csv("few.csv", index=False)
-    assert mcd("explain", "t.mcd", "few.csv", "--plot=effects.png").status == 0
 
 
 def test_targets_whose_columns_would_collide_are_kept_apart():
@@ -277,7 +283,9 @@ def test_explain_ranks_the_inputs(model, has_target):
     assert found["importance"].iloc[-1] < 0.1 * found["importance"][0]
 
 
-def test_an_effect_is_each_classs_mean_probability(model):
+def test_an_effect_is_each_classs_mean_probability(model, tmp_path):
+    model.explain(cores(12, 1), plot=tmp_path / "effects.svg")
+    assert "p_gravel" in (tmp_path / "effects.svg").read_text()
     (part,) = model.parts
     inputs, _ = read_rows(part.description, read_table(cores(50, 1)))
     grain = next(one for one in part.description.encodings if one.column.name == "grain")

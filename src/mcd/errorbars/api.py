@@ -250,6 +250,10 @@ def fit(
     if report:
         check_output(Path(report), FIT_REPORT, _files(data, out), (".html",))
     _check_seed(seed)
+    if not isinstance(classes, bool | np.bool_):
+        raise InputError(
+            "classes is True or False. For one of several targets, give category=NAME."
+        )
     group, time = (None if name is None else str(name) for name in (group, time))
     if group and time:
         raise InputError("rows are held out by group or by time, and not by both.")

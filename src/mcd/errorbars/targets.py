@@ -53,6 +53,11 @@ def plan_targets(
         examples = make_examples(table, options, group, classes=name in labelled)
         if name in labelled:
             as_classifier(method, len(examples.target.classes))  # which may refuse the protocol
+        elif table.stored_kinds.get(name) == "category":
+            logger.warning(
+                f"Note: '{name}' is stored as a category, but holds numbers and is modelled as a "
+                "quantity. If they are labels, give --classes"
+            )
         fates = examples.fates | dict.fromkeys(others, "set aside: another target")
         accounts.append(replace(examples, fates=fates).account(table))
         show(accounts[-1])
