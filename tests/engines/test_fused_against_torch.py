@@ -178,6 +178,16 @@ def test_the_shallow_shortcut_changes_no_bit(sizes, activation, rows, passes, mo
     np.testing.assert_array_equal(short, fused.run_sampling(network, x, passes, 9))
 
 
+@pytest.mark.parametrize("input_rate", [0.0, 0.2])
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("sizes", SHAPES, ids=str)
+def test_the_shortcut_for_few_passes_changes_no_bit(sizes, activation, input_rate):
+    network, x, _ = problem(sizes, activation, rows=70)
+    network = replace(network, rates=(input_rate, *network.rates[1:]))
+    few, many = (fused.run_sampling(network, x, passes, 9) for passes in (5, 128))
+    np.testing.assert_array_equal(few, many[:, :, :5])
+
+
 def test_returning_to_python_midway_changes_nothing(monkeypatch):
     network, x, y = problem((3, 17, 9, 1), "relu", rows=75)
     training = Training(4, 35, 0.01, "cosine", weight_decay=0.01)

@@ -98,4 +98,5 @@ def _side_by_side(part: ArrayLike, shape: tuple[int, ...]) -> NDArray[np.float32
     """[rows, passes, components] -> [rows, components * passes]. One number stays one."""
     if np.ndim(part) == 0:
         return np.asarray(part)
-    return np.broadcast_to(part, shape).transpose(0, 2, 1).reshape(shape[0], -1)
+    in_rows = np.broadcast_to(part, shape).transpose(0, 2, 1).reshape(shape[0], -1)
+    return np.ascontiguousarray(in_rows)  # so that a row is summed alike, alone or among others

@@ -1,17 +1,15 @@
 """The fused engine's Python side: checks shapes, packs a network, and calls the compiled loops."""
 
-import logging
 from collections.abc import Iterator
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
-from numba.core import event
 
 from mcd.engines.fused.layout import (
     DECAY,
     LANES_AT_ONCE,
     LIKELIHOODS,
+    ROWS_AT_ONCE,
     STRIP,
     WEIGHT,
     Workspace,
@@ -20,7 +18,7 @@ from mcd.engines.fused.layout import (
     unpack,
     views,
 )
-from mcd.engines.fused.sampling import sample_passes
+from mcd.engines.fused.sampling import sample_passes, sample_rows
 from mcd.engines.fused.shallow import sample_shallow, shortcut_pays
 from mcd.engines.fused.training import train_steps
 from mcd.engines.interface import Training
@@ -35,11 +33,9 @@ class FusedEngine:
     def train(
         self, start: Perceptron, x: Floats, y: Floats, training: Training, seed: int
     ) -> Iterator[Perceptron]:
-        compile_training()
         return (unpack(space, start) for space in run_training(start, x, y, training, seed))
 
     def sample(self, network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
-        compile_sampling()
         return run_sampling(network, x, passes, seed)
 
 
@@ -73,14 +69,19 @@ def run_training(
 
 
 def run_sampling(network: Perceptron, x: Floats, passes: int, seed: int) -> Floats:
-    x = _prepared(x, (len(x), network.sizes[0]))
+    """[outputs, rows, passes], which is a view of a padded array in any order."""
+    x, outputs = _prepared(x, (len(x), network.sizes[0])), network.sizes[-1]
+    if passes < LANES_AT_ONCE:
+        distinct = passes if any(network.rates) else 1
+        out = np.empty((outputs, distinct, round_up(len(x), STRIP)), np.float32)
+        sample_rows(pack(network, ROWS_AT_ONCE), x, out, _random_state(seed))
+        out = out if distinct == passes else out.repeat(passes, axis=1)
+        return out[:, :, : len(x)].transpose(0, 2, 1)
     sample, padded = sample_passes, round_up(passes, STRIP)
-    if passes == 1 and not any(network.rates):
-        padded = 1
-    elif shortcut_pays(network, len(x), passes):
+    if shortcut_pays(network, len(x), passes):
         # It writes down the rows, and an odd number of strips spreads those over the cache.
         sample, padded = sample_shallow, padded | STRIP
-    out = np.empty((network.sizes[-1], len(x), padded), np.float32)
+    out = np.empty((outputs, len(x), padded), np.float32)
     sample(pack(network, LANES_AT_ONCE), x, out, _random_state(seed))
     return out[:, :, :passes]
 
@@ -96,33 +97,15 @@ def _random_state(seed: int) -> np.uint64:
     return np.uint64(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0])
 
 
-class _Announcer(event.Listener):
-    """Speaks only when the cache has failed and numba really compiles."""
-
-    announced = False
-
-    def on_start(self, _: event.Event) -> None:
-        if not self.announced:
-            self.announced = True
-            logging.getLogger(__name__).info("Compiling the fused engine; this happens once.")
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
-_ANNOUNCER = _Announcer()
 _TINY = Perceptron.start((1, 1, 1), "relu", (0.0, 0.0), seed=0)
 _ZEROS = np.zeros((STRIP, 1), np.float32)
 
 
-@cache
 def compile_training() -> None:
-    with event.install_listener("numba:compile", _ANNOUNCER):
-        next(run_training(_TINY, _ZEROS, _ZEROS[:, 0], Training(1, 1, 0.0, "constant"), seed=0))
+    next(run_training(_TINY, _ZEROS, _ZEROS[:, 0], Training(1, 1, 0.0, "constant"), seed=0))
 
 
-@cache
 def compile_sampling() -> None:
-    with event.install_listener("numba:compile", _ANNOUNCER):
-        for passes in (1, LANES_AT_ONCE):  # without the shortcut, and with it
-            run_sampling(_TINY, _ZEROS, passes, seed=0)
+    """Each of the three ways."""
+    for rows, passes in ((1, 1), (1, LANES_AT_ONCE), (STRIP, LANES_AT_ONCE)):
+        run_sampling(_TINY, _ZEROS[:rows], passes, seed=0)

@@ -24,6 +24,7 @@ Ints = NDArray[np.int32]
 
 STRIP = 2 * LANES  # the lanes of one register tile
 LANES_AT_ONCE = 128  # when sampling
+ROWS_AT_ONCE = 64  # when sampling a few passes
 RELU, TANH = map(FUSED_ACTIVATIONS.index, ("relu", "tanh"))
 LIKELIHOODS: tuple[type, ...] = (ConstantNoise, GaussianMixture, Softmax)
 CONSTANT_NOISE, SOFTMAX = map(LIKELIHOODS.index, (ConstantNoise, Softmax))

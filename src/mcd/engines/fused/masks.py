@@ -10,6 +10,7 @@ import numpy as np
 from mcd.engines.fused.layout import Layer, Workspace
 from mcd.engines.fused.simd import Vector, broadcast, inline, load, splat, where
 
+KEEP_ALL = -(2**31)  # a threshold that every odd number is above
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 

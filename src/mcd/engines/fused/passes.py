@@ -92,18 +92,28 @@ def forward(space: Workspace, lanes: int) -> None:
     for line in range(1, 1 + below.size):
         for lane in range(0, lanes, LANES):
             store(below.values, line, lane, drop(below, line, lane, load(below.values, line, lane)))
-    last = len(space.sizes) - 1
-    for index in range(1, last + 1):
-        above, weights = layer_of(space, index), matrix_of(space, WEIGHT, index - 1)
-        if weights.shape[1] == 1:
-            lone_output(below, weights, above, lanes)
-        elif index < last and space.activation == RELU:
-            _forward_relu(below, weights, above, lanes)
-        else:
-            _forward_linear(below, weights, above, lanes)
-            if index < last:
-                _activate_smooth(above, space.activation, lanes)
-        below = above
+    propagate(space, 0, len(space.sizes) - 1, lanes)
+
+
+@inline
+def propagate(space: Workspace, source: int, target: int, lanes: int) -> None:
+    """From one layer's masked values to those of a later one."""
+    for index in range(source + 1, target + 1):
+        _fill_layer(space, index, lanes)
+
+
+@kernel
+def _fill_layer(space: Workspace, index: int, lanes: int) -> None:
+    below, last = layer_of(space, index - 1), len(space.sizes) - 1
+    above, weights = layer_of(space, index), matrix_of(space, WEIGHT, index - 1)
+    if weights.shape[1] == 1:
+        lone_output(below, weights, above, lanes)
+    elif index < last and space.activation == RELU:
+        _forward_relu(below, weights, above, lanes)
+    else:
+        _forward_linear(below, weights, above, lanes)
+        if index < last:
+            _activate_smooth(above, space.activation, lanes)
 
 
 @kernel

@@ -9,7 +9,7 @@ from numba.np.numpy_support import carray
 from numpy.typing import NDArray
 
 from mcd.engines.fused.layout import LANES_AT_ONCE, STRIP, WEIGHT, Workspace, layer_of, matrix_of
-from mcd.engines.fused.masks import draw_pass_keys, is_kept
+from mcd.engines.fused.masks import KEEP_ALL, draw_pass_keys, is_kept
 from mcd.engines.fused.passes import forward
 from mcd.engines.fused.products import lone_output
 from mcd.engines.fused.simd import address, entry_point
@@ -35,7 +35,7 @@ def sample_shallow(space: Workspace, x: Floats, out: Floats, state: np.uint64) -
     patterns = np.zeros(out.shape[2], np.int64)
     thinned = np.zeros((out.shape[2], space.first_line[2] - space.first_line[1]), np.float32)
     _thin(space, patterns, thinned, state)
-    space.thresholds[:] = np.iinfo(np.int32).min  # the masks are drawn, so `forward` drops no more
+    space.thresholds[:] = KEEP_ALL  # the masks are drawn, so `forward` drops no more
     _sum_outputs(space, x, patterns, np.argsort(patterns), thinned, out[0])
 
 

@@ -4,8 +4,10 @@ This is the only file that writes LLVM; the kernels use these values with ordina
 Nothing here checks bounds: `layout` pads every buffer so that whole vectors fit.
 """
 
+import logging
 import operator
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,6 +16,8 @@ import numba.extending
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 from numba.extending import models, overload, register_model
 
 from mcd.engines.fused.processor import LANES, Function, cached_njit
@@ -30,9 +34,34 @@ _INLINE: Any = {**_INNER, "forceinline": True}
 
 def entry_point(function: Function) -> Function:
     """Compiled code that Python calls, cached on disk."""
-    # numba's cache watches only one file, so all the engines' source goes into the cache's name.
-    source = b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
-    return cached_njit(function, source, **_OPTIONS)
+    dispatcher: Any = cached_njit(function, _source(), **_OPTIONS)
+    dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    return cast(Function, dispatcher)
+
+
+@cache
+def _source() -> bytes:
+    """numba's cache watches only one file, so all the engines' source goes into its name."""
+    return b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
+
+
+class _QuickCache(FunctionCache):
+    """numba's own first imports its whole compiler, though these kernels need only its runtime."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            if found := self._load_overload(sig, target_context):  # type: ignore[no-untyped-call]
+                return found
+        _announce_compiling()
+        return None
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info(
+        "Compiling the fused engine, which takes up to twenty seconds; this happens once."
+    )
 
 
 def kernel(function: Function) -> Function:
