@@ -1,6 +1,8 @@
 """`mcd`: finds the command, and turns bad input into one message."""
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import os
@@ -28,6 +30,8 @@ _WRONG_PATH = (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirect
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        _start_and_end_quickly()
     _print_any_character()
     _log_to_stderr()
     try:
@@ -66,6 +70,14 @@ def _dispatch(arguments: list[str]) -> int:
         raise InputError(f"there is no command '{command}'. {suggest(command, COMMANDS)}")
     status: int = import_module(f".{command}", __package__).main(arguments[1:])
     return status
+
+
+def _start_and_end_quickly() -> None:
+    """For a process that is mcd's own. Each of these saves a tenth of a second or more."""
+    gc.set_threshold(100_000)  # Imports make many objects and little garbage.
+    atexit.register(gc.freeze)
+    # Each copy of OpenBLAS would keep its idle threads spinning for 2^28 cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
 
 
 def _print_any_character() -> None:

@@ -3,6 +3,7 @@
 The standard pools give up on every task when one worker is killed, say for its memory.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -128,6 +129,7 @@ def _hiding_main() -> Iterator[None]:
 
 def _serve(pipe: Connection, parent: int) -> None:
     exit_with_parent(parent)
+    gc.set_threshold(100_000)  # Imports make many objects and little garbage.
     with suppress(EOFError, ConnectionError):
         while True:
             team, sent = pipe.recv()
