@@ -4,4 +4,4 @@ defaults:
   - pool
 
 protocol: errorbars-pool
-samples: 300
+samples: 60 # results/passes.md has what more would change

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mcd.errorbars import output, stream
+from mcd.errorbars import model, output, stream
 from mcd.tables import batches, blocks
 
 
@@ -28,6 +28,19 @@ def test_blocks_give_the_rows_warnings_and_verdict_of_the_whole(predict, piles, 
     parts = predict(frame, "--above", 50)
     assert (parts.out, parts.err) == (whole.out, whole.err)
     assert all(words in whole.err for words in ("with m here", "lie outside", "drifted", "held"))
+
+
+def test_a_pools_answer_is_the_same_alone_and_in_threads(predict, monkeypatch):
+    kept = Path(__file__).with_name("model-format-3.mcd")
+    rows = pd.read_csv(kept.with_suffix(".csv")).loc[:, :"mean"].iloc[:, :-1]
+    alone = pd.concat(predict(rows[at : at + 1], model=kept).rows for at in range(len(rows)))
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(model, "CHUNK_ROWS", 1)
+    monkeypatch.setattr(model, "_MOST_CHUNK_ROWS", 3)
+    together = predict(rows, model=kept).rows
+    names = ["mean", "std", "lower", "upper", "model_std", "median"]
+    # The straight-line member sums in single precision, in an order that BLAS chooses.
+    np.testing.assert_allclose(together[names], alone[names], rtol=1e-5)
 
 
 @pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])

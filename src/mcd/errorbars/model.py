@@ -1,6 +1,7 @@
 """A fitted model of a table: all that predicting needs."""
 
-import math
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,16 +9,19 @@ from pydantic import Field
 
 from mcd.contract import Predictor
 from mcd.errorbars.calibration import Calibration, check_level
-from mcd.errorbars.forecast import CHUNK_ROWS, predict_rows
+from mcd.errorbars.forecast import CHUNK_ROWS
 from mcd.errorbars.limits import NO_LIMITS, Limits
 from mcd.errorbars.outside import Familiar
 from mcd.errorbars.symmetric import SymmetricCalibration
+from mcd.predictive import Array
 from mcd.progress import progress_bar
 from mcd.schema import checked
 from mcd.tables.columns import Column
-from mcd.tables.encoder import ColumnEncoding
+from mcd.tables.encoder import ColumnEncoding, encode
 
 KEPT_HASHES = 256
+_CHUNK_CELLS, _MOST_CHUNK_ROWS = 2**19, 2500  # A row has a cell for each input and component.
+_MOST_THREADS = 4  # each of which holds a chunk
 
 
 @checked
@@ -49,12 +53,27 @@ class TableModel:
         """Calibrated, and in the target's own units. std² is model_std² + noise_std²."""
         self.check_level(level)
         limits.check(self.calibration)
-        chunks = predict_rows(self.network, self.description.encodings, inputs)
-        count, is_log = math.ceil(len(inputs) / CHUNK_ROWS), self.description.log_target
-        parts = [
-            self.calibration.answers(chunk, level, is_log).assign(
-                **limits.answers(self.calibration, chunk, is_log)
-            )
-            for chunk in progress_bar(count > 1, "Predicting", chunks, count)
-        ]
-        return pd.concat(parts, ignore_index=True)
+        encodings, is_log = self.description.encodings, self.description.log_target
+
+        def answer(x: Array) -> pd.DataFrame:
+            prediction = self.network.predict(x)
+            more = limits.answers(self.calibration, prediction, is_log)
+            return self.calibration.answers(prediction, level, is_log).assign(**more)
+
+        if len(inputs) <= CHUNK_ROWS:
+            return answer(encode(encodings, inputs))
+        first = encode(encodings, inputs.iloc[:1])
+        cells = first.size + self.network.predict(first).components
+        size = min(1 + _CHUNK_CELLS // cells, _MOST_CHUNK_ROWS)
+        chunks = [inputs.iloc[start : start + size] for start in range(0, len(inputs), size)]
+        with ThreadPoolExecutor(_thread_count()) as threads:
+            parts = threads.map(lambda chunk: answer(encode(encodings, chunk)), chunks)
+            shown = progress_bar(True, "Predicting", parts, len(chunks))
+            return pd.concat(shown, ignore_index=True)
+
+
+def _thread_count() -> int:
+    from joblib import cpu_count  # which is slow to import, and knows of a container's limit
+
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(_MOST_THREADS, int(asked) if asked.isdecimal() else int(cpu_count())))

@@ -1,4 +1,4 @@
-"""A mixture's quantiles to four decimals, in a tenth of the time that `Mixture.quantile` takes."""
+"""A mixture's quantiles to four decimals, several times as fast as `Mixture.quantile`."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +7,7 @@ from scipy.special import ndtr, ndtri
 from mcd.predictive import Array, Floats, Mixture
 
 _TOLERANCE = 2e-4  # of the normal score that is reached
+_SHORT_STEP = 0.015  # in standard deviations of the narrowest component
 _MOST_STEPS = 60
 _CELLS_AT_ONCE = 2**15  # which stay in the processor's cache
 # The logit of the normal CDF, as a minimax polynomial in z, z³ and z⁵. The CDF is within 2e-5.
@@ -30,6 +31,7 @@ class Quantiles:
         # In standard units, so that single precision suits every target.
         parts = (mixture.means - centre) / scale, scale / mixture.stds, mixture.weights
         self._parts = np.broadcast_arrays(*(part.astype(np.float32, "C") for part in parts))
+        self._sharpest = self._parts[1].max(axis=1)
         self._found: dict[float, Array] = {}
 
     def at(self, score: float) -> Array:
@@ -52,11 +54,16 @@ class Quantiles:
                 newton = z - excess * np.exp(-(reached**2) / 2) / (np.sqrt(2 * np.pi) * density)
             low, high = np.where(excess < 0, z, low), np.where(excess < 0, high, z)
             is_helping = (low < newton) & (newton < high) & (np.abs(excess) < before / 2)
-            is_open = np.abs(excess) > _TOLERANCE
+            is_reached = np.abs(excess) <= _TOLERANCE
+            # Over so short a step the CDF is all but straight, so the step needs no check.
+            is_short = np.abs(newton - z) * self._sharpest[rows] < _SHORT_STEP
+            is_last = is_short & (np.abs(excess) < _SHORT_STEP)
+            onward = np.where(is_helping, newton, (low + high) / 2)
+            found[rows] = np.where(is_last, newton, np.where(is_reached, z, onward))
+            is_open = ~(is_last | is_reached)
             rows, low, high, before = (one[is_open] for one in (rows, low, high, np.abs(excess)))
             if not len(rows):
                 break
-            found[rows] = np.where(is_helping[is_open], newton[is_open], (low + high) / 2)
         return found
 
     def _evaluate(self, rows: NDArray[np.intp], z: Array) -> Array:
@@ -73,9 +80,20 @@ class Quantiles:
 def _cdf_and_density(
     at: Array, means: Floats, inverse_stds: Floats, weights: Floats
 ) -> tuple[Floats, Floats]:
-    z = (at.astype(np.float32)[:, None] - means) * inverse_stds
+    """In place, since fresh arrays would take as long as the arithmetic."""
+    z = at.astype(np.float32)[:, None] - means
+    z *= inverse_stds
     squares = np.square(z.clip(-_FARTHEST, _FARTHEST, out=z))
-    odds_above = np.exp(((-_C * squares - _B) * squares - _A) * z)
-    below = weights / (1 + odds_above)
-    density = np.exp(-0.5 * squares) * inverse_stds * weights
+    below = -_C * squares
+    below -= _B
+    below *= squares
+    below -= _A
+    below *= z
+    np.exp(below, out=below)
+    below += 1
+    np.divide(weights, below, out=below)
+    squares *= -0.5
+    density = np.exp(squares, out=squares)
+    density *= inverse_stds
+    density *= weights
     return below.sum(axis=1), density.sum(axis=1) / np.float32(np.sqrt(2 * np.pi))

@@ -14,7 +14,7 @@ from mcd.predictive import Array, Floats
 
 _SOFT_LIMIT = 3.0
 _MOST_QUANTILE_ROWS = 100_000
-_BLOCK = 8192  # rows at a time, so that a large table's ramps are never held in double precision
+_BLOCK = 512  # rows at a time, so that ramps in double precision stay in the processor's cache
 
 
 @dataclass(eq=False)
@@ -45,8 +45,9 @@ class RobustScaling:
         return self
 
     def transform(self, x: Array) -> Floats:
-        z = (x - self.centre) / self.scale
-        return (z / np.hypot(1, z / _SOFT_LIMIT)).astype(np.float32)
+        z = ((x - self.centre) / self.scale).clip(-1e9, 1e9)  # so that its square cannot overflow
+        limited: Array = z / np.sqrt(1 + np.square(z / _SOFT_LIMIT))
+        return limited.astype(np.float32)
 
 
 @dataclass(eq=False)
@@ -82,9 +83,11 @@ class PiecewiseLinear(RobustScaling):
     def transform(self, x: Array) -> Floats:
         inputs = np.empty((len(x), x.shape[1] + len(self.columns)), np.float32)
         for start in range(0, len(x), _BLOCK):
-            rows = x[start : start + _BLOCK]
-            ramps = np.clip((rows[:, self.columns] - self.starts) / self.widths, 0, 1) - 0.5
-            inputs[start : start + _BLOCK] = np.hstack([super().transform(rows), ramps])
+            rows, encoded = x[start : start + _BLOCK], inputs[start : start + _BLOCK]
+            ramps = rows.take(self.columns, axis=1) - self.starts
+            ramps /= self.widths
+            encoded[:, : x.shape[1]] = super().transform(rows)
+            np.subtract(ramps.clip(0, 1, out=ramps), 0.5, out=encoded[:, x.shape[1] :])
         return inputs
 
 
