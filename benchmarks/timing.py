@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _PROGRAM = "import sys; from mcd.cli.main import main; sys.exit(main())"
+_PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 
 
 class Cost(NamedTuple):
@@ -18,13 +19,20 @@ class Cost(NamedTuple):
     gigabytes: float  # the peak of the largest process
 
     def __str__(self) -> str:
-        return f"{self.cpu_seconds:.0f} s | {self.gigabytes:.2f} GB"
+        return f"{self.cpu_seconds:.1f} s | {self.gigabytes:.2f} GB"
 
 
-def measure(*arguments: str | Path, environment: Mapping[str, str] | None = None) -> Cost:
+def measure_pandas(table: Path, out: Path) -> Cost:
+    """Of reading a CSV file and writing it again."""
+    return measure(table, out, program=_PANDAS)
+
+
+def measure(
+    *arguments: str | Path, environment: Mapping[str, str] | None = None, program: str = _PROGRAM
+) -> Cost:
     started = time.perf_counter()
     child = subprocess.Popen(
-        [sys.executable, "-c", _PROGRAM, *arguments],
+        [sys.executable, "-c", program, *arguments],
         stdout=subprocess.DEVNULL,
         env={**os.environ, **(environment or {})},
     )

@@ -166,7 +166,7 @@ def _edges(values: Array) -> Sequence[float]:
     """Deciles. Each comes with the next number above it, so that a common value has its own bin."""
     known = values[~np.isnan(values)]
     deciles = np.quantile(known, np.arange(1, _BINS) / _BINS) if len(known) else known
-    common = [one for one in deciles if np.mean(known == one) > 1 / _BINS]
+    common = deciles[(known == deciles[:, None]).sum(axis=1) / max(1, len(known)) > 1 / _BINS]
     return sorted({*deciles, *np.nextafter(common, np.inf)})
 
 

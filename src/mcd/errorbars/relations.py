@@ -138,8 +138,10 @@ def _fit(x: Array, inputs: tuple[int, ...], knees: Array) -> _Fit | None:
 def _knees(x: Array) -> Array:
     """[inputs]: a low value of each that is never negative and is skewed, and otherwise 0."""
     frame = pd.DataFrame(x)
-    is_skewed = (frame.min() >= 0) & (frame.skew() > 0.5) & (frame.nunique() > 2)
-    knees: Array = frame[frame > 0].quantile(0.1).where(is_skewed, 0).to_numpy()
+    frame = frame.loc[:, (frame.min() >= 0) & (frame.skew() > 0.5)]
+    frame = frame.loc[:, frame.nunique() > 2]
+    knees = np.zeros(x.shape[1])
+    knees[frame.columns] = frame[frame > 0].quantile(0.1)
     return knees
 
 

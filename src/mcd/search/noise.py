@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 
 from mcd.predictive import Array, Floats, Mixture
 
@@ -44,6 +43,8 @@ class NoiseProfile:
         return float(np.concatenate(densities).mean() - math.log(scale))
 
     def best_scale(self) -> float:
+        from scipy.optimize import minimize_scalar  # which predicting does not need
+
         best = minimize_scalar(
             lambda log_scale: -self.log_likelihood(math.exp(log_scale)),
             bounds=np.log(_SCALES),

@@ -13,6 +13,7 @@ from mcd.predictive import Array
 from mcd.tables.spelling import FOOTNOTE_MARKS, NUMBER
 
 _LARGEST = 1e100  # Squares of anything larger could overflow.
+_NO_CELLS = pd.Series([], dtype="str")
 _CURRENCY = "[$€£¥₹]"
 _UNIT = rf"(?:{_CURRENCY}|[%‰]|°?[\pL][\pL/]{{0,7}}[23]?|°)"
 
@@ -44,10 +45,10 @@ def parse_numbers(cells: pd.Series, likely: str | None, only: str | None) -> Num
     usual = only or likely
     with suppress(pa.ArrowInvalid):  # Plain numbers need none of the slow patterns below.
         if usual == ".":
-            return Numbers(_floats(cells), cells[:0], mark=usual)
+            return Numbers(_floats(cells), _NO_CELLS, mark=usual)
         if not cells.str.contains(".", regex=False).any():
             pointed = cells.str.replace(",", ".") if usual else cells
-            return Numbers(_floats(pointed), cells[:0], mark=usual)
+            return Numbers(_floats(pointed), _NO_CELLS, mark=usual)
     # 10² may be a power or have a footnote, and normalising would make it 102.
     cells = cells.mask(cells.str.contains(r"\d[⁰¹²³⁴-⁹]"), "")
     typed = cells.str.normalize("NFKC").str.replace("−", "-")

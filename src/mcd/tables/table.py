@@ -36,6 +36,7 @@ logger = logging.getLogger(__name__)
 
 _MARK_SAMPLE_CELLS = 50_000
 _VALUES_LISTED = 3
+_TEXT = pd.StringDtype("pyarrow", np.nan)
 
 
 class UnreadCellError(InputError):
@@ -202,7 +203,7 @@ class Table:
         trimmed = pc.utf8_trim_whitespace(as_arrow(self.cells[name]))
         declared = {value.lower() for value in self.declared_missing(name)}
         is_gap = pc.is_in(pc.utf8_lower(trimmed), _value_set(gaps | declared))
-        cells = pd.Series(pd.array(trimmed, "str"), self.cells.index, name=name, copy=False)
+        cells = pd.Series(_TEXT.__from_arrow__(trimmed), self.cells.index, name=name, copy=False)
         return cells[~is_gap.to_numpy(zero_copy_only=False)] if pc.any(is_gap).as_py() else cells
 
     def numbers(self, column: str) -> Array:
