@@ -34,6 +34,7 @@ train:
 # In place of the search: named members, each with its own values for the null settings. All are
 # trained on every fold, and weighted by their out-of-fold predictions. See protocol/pool.yaml.
 pool: null
+widening: 0.0 # a factor on the standard deviation that a pool adds away from its training rows
 
 # Tunes each setting that is null and is named below, on one split's training rows.
 search:

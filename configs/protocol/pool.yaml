@@ -3,6 +3,7 @@
 # A null setting is each member's own. Give it a value, as in model.dropout=0, to hold it for all.
 protocol: pool
 samples: 1000
+widening: 1.0
 model:
   depth: null
   width: null

@@ -165,6 +165,11 @@ class DropoutSettings:
     samples: Passes = 10_000
     engine: Literal["auto", "fused", "torch"] = "auto"
     device: Device = "cpu"
+    widening: Annotated[float, Field(ge=0, le=100)] = 0.0
+
+    def __post_init__(self) -> None:
+        if self.widening and not self.pool:
+            raise InputError("widening needs a pool. Use protocol=pool, or widening=0.")
 
 
 def parse_search(values: Any) -> SearchSettings:

@@ -13,12 +13,14 @@ from mcd.engines import FUSED_ACTIVATIONS
 from mcd.errors import InputError
 from mcd.methods.dropout import MCDropout
 from mcd.methods.fitted import FittedDropout, FittedPool
+from mcd.methods.widening import WidenedPool
 from mcd.parts.encodings import Encoding, Transformed
 from mcd.parts.likelihoods import ConstantNoise, GaussianMixture, Likelihood, Softmax
 from mcd.parts.networks import Perceptron
 from mcd.parts.robust import Periodic, PiecewiseLinear, RobustScaling
 from mcd.parts.scaling import Scaling
 from mcd.parts.supervised import RidgeIndex, Screened
+from mcd.parts.support import Support
 from mcd.plugins import targets
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -59,6 +61,9 @@ def to_arrays(fitted: Any) -> Arrays:
         values = {"pool_weights": fitted.weights}
         for index, member in enumerate(fitted.members):
             values |= {f"{index}/{name}": value for name, value in to_arrays(member).items()}
+        if isinstance(fitted, WidenedPool):
+            values |= {f"support/{name}": value for name, value in vars(fitted.support).items()}
+            values["widening"] = fitted.strength
     else:
         values = {"kind": type(fitted).__module__.rpartition(".")[2]}
         for name in (field.name for field in fields(fitted)):
@@ -71,7 +76,10 @@ def from_arrays(arrays: Arrays) -> Predictor:
     if "pool_weights" in arrays:
         weights = tuple(arrays["pool_weights"].tolist())
         members = (_dropout(under(f"{index}/", arrays)) for index in range(len(weights)))
-        return FittedPool(tuple(members), weights)
+        if "widening" not in arrays:
+            return FittedPool(tuple(members), weights)
+        support = Support(**under("support/", arrays))
+        return WidenedPool(tuple(members), weights, support, float(arrays["widening"]))
     if "kind" not in arrays:
         return _dropout(arrays)
     name = _BASELINES[kind := arrays["kind"].item()]

@@ -15,7 +15,7 @@ from mcd.datasets.splits import Rows, Split
 from mcd.errorbars.folds import MOST_TRAINING, blocked_folds, forward_folds
 from mcd.errorbars.partition import Ranking, three_parts
 from mcd.methods.pool import DropoutPool
-from mcd.predictive import Array, Mixture
+from mcd.predictive import Array
 from mcd.tables.encoder import ColumnEncoding, Encoder
 from mcd.tables.examples import Examples
 
@@ -126,17 +126,17 @@ def _roll_forward(task: Task, pool: DropoutPool) -> Trained:
     """Forecasts calibrate and judge. They lack the latest rows, so the model is a second pool."""
     folds = forward_folds(task.ranking, task.seed)
     final = _cross_validate(task, pool)
-    noise_scale = _noise_scale(pool)
+    noise_scale = pool.nested[0].members[0].noise_scale
 
     encoder = Encoder(task.examples.columns)
     x = encoder.fit_transform(task.examples.inputs)
     logger.info(f"Training it again on earlier rows only, to test {len(folds)} forecasts.")
     pool.fit(x, task.y, task.seed, folds)
     # A calibration carries over only between pools that scale their noise alike.
-    factor = noise_scale / _noise_scale(pool)
+    forecasters = [one.with_noise_scale(noise_scale) for one in pool.nested]
     every = range(len(folds))
     held_out = [
-        HeldOut(fold, _as_trained(encoder, task, fold), _Rescaled(pool.nested[i], factor), range(i))
+        HeldOut(fold, _as_trained(encoder, task, fold), forecasters[i], range(i))
         for i, fold in enumerate(folds)
     ]
     account = (
@@ -154,17 +154,3 @@ def _as_trained(encoder: Encoder, task: Task, fold: Split) -> list[ColumnEncodin
         return replace(encoding, low=dates.min(), high=dates.max())
 
     return [narrowed(one) if one.column.kind == "date" else one for one in encoder.encodings_]
-
-
-def _noise_scale(pool: DropoutPool) -> float:
-    return float(pool.summary.chosen["noise_scale"] or 1)
-
-
-@dataclass(frozen=True, eq=False)
-class _Rescaled:
-    predictor: Predictor
-    noise_factor: float
-
-    def predict(self, x: Array) -> Mixture:
-        found = self.predictor.predict(x)
-        return Mixture(found.means, self.noise_factor * found.stds, found.weights, found.passes)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
 from statistics import fmean
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -83,6 +84,10 @@ class FittedPool:
         means = [member.predict_weight_averaged(x) for member in self.members]
         mean: Array = np.dot(self.weights, means)
         return mean
+
+    def with_noise_scale(self, scale: float) -> Self:
+        members = tuple(replace(member, noise_scale=scale) for member in self.members)
+        return replace(self, members=members)
 
 
 def join(fits: Iterable[FittedDropout]) -> list[FittedDropout]:

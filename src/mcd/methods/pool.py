@@ -19,7 +19,9 @@ from mcd.methods.dropout import SEARCHABLE, MCDropout
 from mcd.methods.fitted import FittedDropout, FittedPool, join
 from mcd.methods.stopping import Checkpoints
 from mcd.methods.trainer import DropoutTrainer
+from mcd.methods.widening import WidenedPool
 from mcd.parts.pool import coverage_scale, pool
+from mcd.parts.support import Support
 from mcd.predictive import Array, Mixture
 from mcd.progress import progress_bar
 from mcd.schema import flatten, parse
@@ -108,7 +110,7 @@ class DropoutPool(MCDropout):
             pooled = pool([unseen[name] for name in weights], list(weights.values()))
             scale = max(coverage_scale(pooled, targets), least_scale)
         fits = {name: [run.best() for run in member] for name, member in runs.items()}
-        self.fitted = _assemble(fits, weights, scale)
+        self.fitted = self._widened(_assemble(fits, weights, scale), x)
         chosen: Point = {f"weight_{name}": weights.get(name, 0.0) for name in self.members}
         chosen |= {"noise_scale": scale, "wild_rows": int(is_wild.sum())}
         self.summary = FitSummary(self.engine_name, chosen)
@@ -124,10 +126,17 @@ class DropoutPool(MCDropout):
             alone = {
                 name: [own[at].best_by(own[:at] + own[at + 1 :])] for name, own in runs.items()
             }
-            return _assemble(alone, self._weigh(known, targets[others]), scale, share=1 / count)
+            fitted = _assemble(alone, self._weigh(known, targets[others]), scale, share=1 / count)
+            return self._widened(fitted, x[splits[at].train])
 
         self.nested = tuple(map(of_fold, range(len(folds or ()))))
         return self
+
+    def _widened(self, fitted: FittedPool, x: Array) -> FittedPool:
+        """Classes have no variance to add to."""
+        if not (self.settings.widening and self.response.has_noise):
+            return fitted
+        return WidenedPool(fitted.members, fitted.weights, Support.of(x), self.settings.widening)
 
     def _weigh(
         self, unseen: dict[str, Mixture], y: Array, least: float = _LEAST_WEIGHT

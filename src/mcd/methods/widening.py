@@ -1,0 +1,87 @@
+"""Epistemic variance for rows that lie beyond an input's range, or in a gap of it.
+
+Networks that trained on the same rows tend to agree where none of them has seen any. Their error
+there is about as large as the change in the prediction over the same distance, so that is added.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from mcd.methods.fitted import FittedPool
+from mcd.parts.support import Support
+from mcd.predictive import Array, Mixture
+
+# Standard deviations for each unit of change, chosen on gaps and edges cut inside training rows.
+_BEYOND, _BETWEEN = 1.5, 0.5
+# Multiples of a row's step from the support: the row, and two back among the training rows, where
+# a trend shows that the networks may flatten outside. Two, since one could span a whole cycle.
+_PROBES = (1.0, -0.6, -1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class WidenedPool(FittedPool):
+    """Rows within the support get the pool's own prediction. No row's mean changes."""
+
+    support: Support
+    strength: float  # a factor on the added standard deviation
+
+    def predict(self, x: Array) -> Mixture:
+        prediction, added = super().predict(x), self.added_variance(x)
+        return WidenedMixture(prediction, added) if added.any() else prediction
+
+    def added_variance(self, x: Array) -> Array:
+        """[rows, inputs] -> [rows]"""
+        support = self.support
+        nearest, in_range = support.nearest(x), np.clip(x, support.low, support.high)
+        # No probe goes back further than a whole range. Past that, the variance grows as a random
+        # walk's does.
+        steps = np.clip(x - in_range, -support.ranges, support.ranges)
+        beyond = self._squared_change(nearest, steps) * np.maximum(support.overshoot(x), 1)
+        between = self._squared_change(nearest, in_range - nearest)
+        return self.strength**2 * (_BEYOND**2 * beyond + _BETWEEN**2 * between)
+
+    def _squared_change(self, start: Array, steps: Array) -> Array:
+        change = np.zeros(len(start))
+        if (moves := steps.any(axis=1)).any():
+            probes = [start[moves] + share * steps[moves] for share in (0, *_PROBES)]
+            means = self.predict_weight_averaged(np.vstack(probes)).reshape(len(probes), -1)
+            change[moves] = np.square(means[1:] - means[0]).mean(axis=0)
+        return change
+
+
+class WidenedMixture(Mixture):
+    """A prediction plus a Gaussian error of its mean, whose variance, [rows], is the model's.
+
+    Example:
+        >>> widened = WidenedMixture(Mixture([[-1.0, 1.0]], stds=2.0), np.array([3.0]))
+        >>> widened.model_variance, widened.noise_variance
+        (array([4.]), array([4.]))
+    """
+
+    def __init__(self, narrow: Mixture, added: Array) -> None:
+        stds = np.hypot(narrow.stds, np.sqrt(added)[:, None])
+        super().__init__(narrow.means, stds, narrow.weights, narrow.passes)
+        self._narrow, self._added = narrow, added
+
+    @cached_property
+    def model_variance(self) -> Array:
+        return self._narrow.model_variance + self._added
+
+    @property
+    def pass_variance(self) -> Array:
+        return self._narrow.pass_variance + self._added
+
+    @property
+    def noise_variance(self) -> Array:
+        return self._narrow.noise_variance
+
+    def by_pass(self) -> tuple[Array, Array]:
+        """Each pass takes its own draw of the error, so that Thompson sampling explores there."""
+        means, weights = self._narrow.by_pass()
+        count = means.shape[1]
+        draws = np.random.default_rng(0).permutation(ndtri((np.arange(count) + 0.5) / count))
+        draws = draws - (weights @ draws)[:, None]
+        return means + np.sqrt(self._added)[:, None] * draws, weights
