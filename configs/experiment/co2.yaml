@@ -8,3 +8,4 @@ steps: 3000  # full-batch updates
 learning_rate: 0.003
 weight_decay: 1.0e-6
 samples: 1000  # stochastic passes
+pool_steps: null  # of each member of the pool; null is the protocol's own

@@ -10,7 +10,7 @@ from matplotlib.image import imread
 
 ROOT = Path(__file__).parents[2]
 SMALL = {
-    "co2": ("statsmodels", "steps=3 width=8 samples=5 repeats=2"),
+    "co2": ("statsmodels", "steps=3 width=8 samples=5 repeats=2 pool_steps=8"),
     "digits": ("mlxtend", "steps=3 width=8 samples=5 repeats=1 test_images=50"),
     "explore": ("gymnasium", "steps=1000 width=8 repeats=2 random_steps=500 learn_every=100"),
     "kernel": ("torch", "steps=3 width=8 samples=5 repeats=2 max_units=16"),

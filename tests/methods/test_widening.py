@@ -45,12 +45,22 @@ def widened_line(strength=1.0):
     ],
 )
 def test_the_added_variance_of_a_line_by_hand(row, factor, step, ranges):
-    expected = factor**2 * (2 * step) ** 2 * (1 + 0.6**2 + 1) / 3 * ranges
+    back = np.square([0.6, 0.67, 0.78, 0.87, 0.93, 1]).mean()
+    expected = factor**2 * (2 * step) ** 2 * (1 + 2 * back) / 3 * ranges
     prediction = widened_line().predict(np.array([row], float))
     assert prediction.model_variance == pytest.approx([expected])
     assert prediction.noise_variance == pytest.approx([1])
     assert prediction.mean == pytest.approx([2 * row[0]])
     assert widened_line(3).added_variance(np.array([row], float)) == pytest.approx([9 * expected])
+
+
+def test_the_band_does_not_close_again_after_whole_cycles():
+    class Cycle:
+        def predict_weight_averaged(self, x):
+            return np.sin(2 * np.pi * np.minimum(x[:, 0], 10))
+
+    pool = WidenedPool((Cycle(),), (1.0,), Support.of(np.linspace(0, 10, 100)[:, None]), 1.0)
+    assert np.sqrt(pool.added_variance(np.linspace(10.3, 20, 500)[:, None])).min() > 0.4
 
 
 def test_a_vast_value_gives_a_finite_answer():

@@ -1,7 +1,7 @@
 """What do dropout networks and a Gaussian process predict beyond the Mauna Loa CO2 record?"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ from mcd.experiments.outcome import (
     AMBER,
     BLUE,
     GREEN,
+    PURPLE,
     RED,
+    SKY,
     Outcome,
     band,
     caption,
@@ -24,7 +26,10 @@ from mcd.experiments.outcome import (
 )
 from mcd.experiments.settings import Co2Settings
 from mcd.experiments.training import column, minimise
+from mcd.methods.pool import DropoutPool
+from mcd.methods.widening import WidenedPool
 from mcd.parts.perceptron_module import DropoutNetwork
+from mcd.planning.protocols import load_protocol
 from mcd.predictive import Array
 
 KNOWN, FUTURE = 200, 100  # fortnights; so the future is one half-range of the known inputs
@@ -32,6 +37,7 @@ DISTANCES = (1, 10, 100)  # past the last known point, in half-ranges
 # In fortnights from the first known point: all of the series, then ever sparser ones.
 TIMES = np.union1d(np.arange(KNOWN + FUTURE), KNOWN - 1 + FUTURE * np.logspace(0, 2, 41))
 STANDARD, GP, RELU, TANH = "standard dropout", "GP", "MC dropout, ReLU", "MC dropout, tanh"
+UNWIDENED, POOL = "the pool, unwidened", "the pool"
 
 
 @dataclass(frozen=True)
@@ -48,10 +54,11 @@ def run(settings: Co2Settings) -> Outcome:
     generator = torch.Generator().manual_seed(settings.seed)
     gp = _fit_gp(x, y[:KNOWN])
     repeats = []
-    for _ in range(settings.repeats):
+    for repeat in range(settings.repeats):
         averaged, relu = _fit_network("relu", x, y[:KNOWN], settings, generator)
         _, tanh = _fit_network("tanh", x, y[:KNOWN], settings, generator)
-        repeats.append({STANDARD: averaged, GP: gp, RELU: relu, TANH: tanh})
+        pools = _fit_pool(x, y[:KNOWN], settings, settings.seed + repeat)
+        repeats.append({STANDARD: averaged, GP: gp, RELU: relu, TANH: tanh} | pools)
     measures: dict[str, Callable[[Forecast], dict[str, float]]] = {
         "Predictive deviation, by half-ranges past the data": _deviations,
         "Fit to the known points": lambda each: score(each, y, slice(KNOWN)),
@@ -91,6 +98,19 @@ def _fit_gp(x: Array, y: Array) -> Forecast:
     kernel = ConstantKernel() * RBF(x[1] - x[0]) + WhiteKernel(0.1)
     gp = GaussianProcessRegressor(kernel).fit(x[:KNOWN, None], y)
     return Forecast(*gp.predict(x[:, None], return_std=True))
+
+
+def _fit_pool(x: Array, y: Array, settings: Co2Settings, seed: int) -> dict[str, Forecast]:
+    """One pool's predictions, without its widening and with it."""
+    overrides = {"train.base_steps": settings.pool_steps, "samples": settings.samples}
+    order = np.random.default_rng(seed).permutation(KNOWN)
+    pool = DropoutPool(load_protocol("pool", overrides)).fit(x[order, None], y[order], seed).fitted
+    assert isinstance(pool, WidenedPool)
+    found = {
+        UNWIDENED: replace(pool, strength=0).predict(x[:, None]),
+        POOL: pool.predict(x[:, None]),
+    }
+    return {name: Forecast(one.mean, one.std) for name, one in found.items()}
 
 
 def _fit_network(
@@ -142,10 +162,10 @@ def score(prediction: Forecast, y: Array, part: slice) -> dict[str, float]:
 
 
 def _draw(predictions: dict[str, Forecast], years: Array, y: Array) -> Figure:
-    figure, axes = panels("aabbe;ccdde", (14, 6))
+    figure, axes = panels("aabbg;ccddg;eeffg", (14, 8))
     distance = (TIMES[KNOWN:] - (KNOWN - 1)) / FUTURE
-    colours = (AMBER, GREEN, BLUE, RED)
-    for key, (name, each), colour in zip("abcd", predictions.items(), colours, strict=True):
+    colours = (AMBER, GREEN, BLUE, RED, SKY, PURPLE)
+    for key, (name, each), colour in zip("abcdef", predictions.items(), colours, strict=True):
         panel = axes[key]
         panel.sharey(axes["a"])
         panel.plot(years[:KNOWN], y[:KNOWN], ".", color="0.15", markersize=2.5, label="known")
@@ -155,8 +175,8 @@ def _draw(predictions: dict[str, Forecast], years: Array, y: Array) -> Figure:
         title = name[0].upper() + name[1:] + ("" if name == STANDARD else ", ± 2 deviations")
         caption(panel, title, "year", "detrended CO₂")
         if name != STANDARD:
-            axes["e"].loglog(distance, each.deviation[KNOWN:], color=colour, label=name)
+            axes["g"].loglog(distance, each.deviation[KNOWN:], color=colour, label=name)
     axes["a"].legend(frameon=False, loc="upper left", ncols=2)
-    axes["e"].legend(frameon=False, loc="upper left")
-    caption(axes["e"], "Far from the data", "half-ranges past the data", "predictive deviation")
+    axes["g"].legend(frameon=False, loc="upper left")
+    caption(axes["g"], "Far from the data", "half-ranges past the data", "predictive deviation")
     return figure

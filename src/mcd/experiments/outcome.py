@@ -15,6 +15,7 @@ from mcd.predictive import Array
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, RED, GREEN, AMBER = "#0072B2", "#D55E00", "#009E73", "#E69F00"
+SKY, PURPLE = "#56B4E9", "#CC79A7"
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Co2Settings(Settings):
     layers: Annotated[int, Field(ge=1, le=8)]
     weight_decay: WeightDecay
     samples: Samples
+    pool_steps: Steps | None = None
 
 
 @checked

@@ -16,9 +16,11 @@ from mcd.predictive import Array, Mixture
 
 # Standard deviations for each unit of change, chosen on gaps and edges cut inside training rows.
 _BEYOND, _BETWEEN = 1.5, 0.5
-# Multiples of a row's step from the support: the row, and two back among the training rows, where
-# a trend shows that the networks may flatten outside. Two, since one could span a whole cycle.
-_PROBES = (1.0, -0.6, -1.0)
+# Multiples of a row's step from the support: the row, and points back among the training rows,
+# where a trend shows that the networks may flatten outside. Those are unevenly spaced, so that
+# they cannot all span whole cycles. The row has a third of the weight.
+_PROBES = (1.0, -0.6, -0.67, -0.78, -0.87, -0.93, -1.0)
+_PROBE_WEIGHTS = (3, 1, 1, 1, 1, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ class WidenedPool(FittedPool):
         if (moves := steps.any(axis=1)).any():
             probes = [start[moves] + share * steps[moves] for share in (0, *_PROBES)]
             means = self.predict_weight_averaged(np.vstack(probes)).reshape(len(probes), -1)
-            change[moves] = np.square(means[1:] - means[0]).mean(axis=0)
+            change[moves] = np.average(np.square(means[1:] - means[0]), 0, _PROBE_WEIGHTS)
         return change
 
 
