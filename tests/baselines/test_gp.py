@@ -4,10 +4,11 @@ from numpy.testing import assert_allclose
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
-from mcd.baselines.evidence import fit_kernel, log_evidence, neighbourhoods
+from mcd.baselines.evidence import fit_kernel, neighbourhoods
 from mcd.baselines.gp import GaussianProcess
 from mcd.baselines.posteriors import BLOCK, ExactPosterior, SparsePosterior
 from mcd.metrics import score
+from mcd.search.matern import log_evidence
 
 NOISE = 0.05
 SIGNAL = ConstantKernel(1.7) * Matern([0.8, 2.0, 5.0], nu=2.5)

@@ -111,3 +111,19 @@ def test_the_gp_searches_a_space_of_choices_alone():
     space = {"a": Choice("wxyz"), "b": Choice((False, True))}
     best = search_gp(lambda point: float(point["b"]), space, trials=5, initial_trials=4, seed=0)
     assert best["b"] is True
+
+
+def test_the_quick_kernel_fit_leads_to_the_trials_of_scikit_optimizes_own(monkeypatch):
+    def trials():
+        tried, noise = [], np.random.default_rng(0)
+
+        def objective(point):
+            tried.append(point)
+            return bowl(point) - point["b"] ** 2 + noise.normal(0, 0.1)
+
+        space = {"a": Range(1e-5, 1.0), "b": Range(-1.0, 1.0)}
+        return search_gp(objective, space, trials=13, initial_trials=8, seed=0), tried
+
+    quick = trials()
+    monkeypatch.setattr("mcd.search.strategies._kernel_fitter", lambda _: "fmin_l_bfgs_b")
+    assert trials() == quick

@@ -1,20 +1,15 @@
-"""Fits a scikit-learn kernel, signal * Matérn 5/2 + noise, by its marginal likelihood.
-
-scikit-learn's own gradient builds arrays of [rows, rows, inputs]. This one needs only
-[rows, rows].
-"""
+"""Fits a scikit-learn kernel, signal * Matérn 5/2 + noise, by its marginal likelihood."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, lapack
 from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, Sum, WhiteKernel
 
 from mcd.datasets.splits import Rows
 from mcd.predictive import Array
+from mcd.search.matern import log_evidence
 
 # For standardised rows. The most signal over the least noise still factorises in double precision.
 SIGNAL_VARIANCES = (1e-4, 1e4)
@@ -63,25 +58,3 @@ def _climb(start: Sum, x: Array, y: Array, blocks: Sequence[Rows]) -> Sum:
     options = {"maxfun": _MOST_EVALUATIONS, "ftol": _TOLERANCE}
     best = minimize(loss, start.theta, jac=True, bounds=start.bounds, options=options)
     return start.clone_with_theta(best.x)
-
-
-def log_evidence(theta: Array, x: Array, y: Array) -> tuple[float, Array]:
-    """With its gradient. `theta` is log [signal variance, *length-scales, noise variance]."""
-    signal, *lengthscales, noise = np.exp(theta)
-    z = x * (math.sqrt(5) / np.array(lengthscales))
-    distance = cdist(z, z)
-    decay = signal * np.exp(-distance)
-    slope = decay * (1 + distance)
-    covariance = slope + decay * distance**2 / 3
-
-    factor = cholesky(covariance + noise * np.eye(len(y)), lower=True)
-    alpha = cho_solve((factor, True), y)
-    value = -y @ alpha / 2 - np.log(factor.diagonal()).sum() - len(y) * math.log(2 * math.pi) / 2
-
-    # Each derivative is half the sum of `pull` times the covariance's own derivative.
-    lower_inverse, _ = lapack.dpotri(factor, lower=True)
-    pull = np.outer(alpha, alpha) - lower_inverse - np.tril(lower_inverse, -1).T
-    # For a length-scale that is slope / 3 * (z_i - z_j)^2, whose square expands into products.
-    slope *= pull
-    by_lengthscale = (slope.sum(axis=1) @ z**2 - (z * (slope @ z)).sum(axis=0)) / 3
-    return value, np.r_[np.vdot(pull, covariance) / 2, by_lengthscale, noise * pull.trace() / 2]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from mcd.predictive import Array
 from mcd.search.space import Choice, Point, Range, Space
 
 Objective = Callable[[Point], float | None]  # None stands for a trial that diverged
@@ -56,6 +57,8 @@ def search_gp(
         model_queue_size=1,
         random_state=seed % 2**32,
     )
+    if not optimiser.space.is_categorical:  # for which scikit-optimize has another kernel
+        optimiser.base_estimator_.optimizer = _kernel_fitter(optimiser)
 
     def as_point(values: Sequence[float]) -> Point:
         return {name: read(value) for name, read, value in zip(space, readers, values, strict=True)}
@@ -94,6 +97,26 @@ def _for_skopt(dimension: Range | Choice) -> tuple[Any, Callable[[Any], Any]]:
     kind, read = (Integer, int) if dimension.options else (Real, float)
     prior = "log-uniform" if dimension.low > 0 else "uniform"
     return kind(dimension.low, dimension.high, prior), read
+
+
+def _kernel_fitter(optimiser: Any) -> Callable[..., tuple[Array, float]]:
+    """Climbs as scikit-learn would, but on a tenfold quicker copy of its objective."""
+    from scipy.optimize import minimize
+
+    from mcd.search.matern import log_evidence
+
+    def fit(_objective: object, start: Array, bounds: Array) -> tuple[Array, float]:
+        x, y = optimiser.space.transform(optimiser.Xi), np.array(optimiser.yi)
+        y = (y - y.mean()) / (y.std() or 1)
+
+        def loss(theta: Array) -> tuple[float, Array]:
+            value, gradient = log_evidence(theta, x, y)
+            return -value, -gradient
+
+        best = minimize(loss, start, jac=True, bounds=bounds)
+        return best.x, best.fun
+
+    return fit
 
 
 def _hypercube(optimiser: Any) -> list[list[float]]:

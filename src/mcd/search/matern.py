@@ -1,0 +1,35 @@
+"""The marginal likelihood of a Gaussian process whose kernel is signal * Matérn 5/2 + noise.
+
+scikit-learn's gradient builds arrays of [rows, rows, inputs], and on a few rows spends nearly all
+its time on the kernel's bookkeeping. This one needs only [rows, rows].
+"""
+
+import math
+
+import numpy as np
+from scipy.linalg import cho_solve, cholesky, lapack
+from scipy.spatial.distance import cdist
+
+from mcd.predictive import Array
+
+
+def log_evidence(theta: Array, x: Array, y: Array) -> tuple[float, Array]:
+    """With its gradient. `theta` is log [signal variance, *length-scales, noise variance]."""
+    signal, *lengthscales, noise = np.exp(theta)
+    z = x * (math.sqrt(5) / np.array(lengthscales))
+    distance = cdist(z, z)
+    decay = signal * np.exp(-distance)
+    slope = decay * (1 + distance)
+    covariance = slope + decay * distance**2 / 3
+
+    factor = cholesky(covariance + noise * np.eye(len(y)), lower=True)
+    alpha = cho_solve((factor, True), y)
+    value = -y @ alpha / 2 - np.log(factor.diagonal()).sum() - len(y) * math.log(2 * math.pi) / 2
+
+    # Each derivative is half the sum of `pull` times the covariance's own derivative.
+    lower_inverse, _ = lapack.dpotri(factor, lower=True)
+    pull = np.outer(alpha, alpha) - lower_inverse - np.tril(lower_inverse, -1).T
+    # For a length-scale that is slope / 3 * (z_i - z_j)^2, whose square expands into products.
+    slope *= pull
+    by_lengthscale = (slope.sum(axis=1) @ z**2 - (z * (slope @ z)).sum(axis=0)) / 3
+    return value, np.r_[np.vdot(pull, covariance) / 2, by_lengthscale, noise * pull.trace() / 2]
