@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
-from scipy.special import log_softmax, logsumexp, ndtr
+from scipy.special import ndtr, softmax
 
 from mcd.predictive import Array, Mixture
 
@@ -59,13 +59,12 @@ def stacking_weights(members: Sequence[Mixture], y: Array) -> Array:
         >>> stacking_weights([too_high, too_low], y).round(1)
         array([0.7, 0.3])
     """
-    log_densities = np.array([member.log_density(y) for member in members])
+    pooled_ll = _pooled_ll(members, y)
     errors = np.array([member.mean - y for member in members])
     variances = np.array([member.variance for member in members])
 
-    def loss(log_weights: Array) -> float:
-        weights, ll = np.exp(log_weights), _pooled_ll(log_densities, log_weights)
-        error = weights @ errors
+    def loss(weights: Array) -> float:
+        error, ll = weights @ errors, pooled_ll(weights)
         variance = weights @ (variances + np.square(errors - error))
         gaussian_ll = -np.mean(np.log(variance) + np.square(error) / variance) / 2
         log_rmse = np.log(max(np.square(error).mean(), 1e-300)) / 2
@@ -76,22 +75,23 @@ def stacking_weights(members: Sequence[Mixture], y: Array) -> Array:
 
 def likelihood_weights(members: Sequence[Mixture], y: Array) -> Array:
     """As `stacking_weights`, by the LL alone. For classes, that minimises the log loss."""
+    pooled_ll = _pooled_ll(members, y)
+    return _best_weights(lambda weights: -pooled_ll(weights), len(members), len(y))
+
+
+def _pooled_ll(members: Sequence[Mixture], y: Array) -> Callable[[Array], float]:
+    """As a function of the weights, less a constant."""
     log_densities = np.array([member.log_density(y) for member in members])
-    return _best_weights(lambda logs: -_pooled_ll(log_densities, logs), len(members), len(y))
-
-
-def _pooled_ll(log_densities: Array, log_weights: Array) -> float:
-    return float(logsumexp(log_densities + log_weights[:, None], axis=0).mean())
+    relative = np.exp(log_densities - log_densities.max(axis=0))
+    return lambda weights: float(np.log(weights @ relative).mean())
 
 
 def _best_weights(loss: Callable[[Array], float], members: int, rows: int) -> Array:
-    """`loss` takes the weights' logarithms."""
-
     def with_prior(logits: Array) -> float:
-        log_weights = log_softmax(logits)
-        return float(loss(log_weights) - log_weights.sum() / rows)
+        weights = np.maximum(softmax(logits), 1e-300)
+        return float(loss(weights) - np.log(weights).sum() / rows)
 
-    weights: Array = np.exp(log_softmax(minimize(with_prior, np.zeros(members)).x))
+    weights: Array = softmax(minimize(with_prior, np.zeros(members)).x)
     return weights
 
 
