@@ -7,6 +7,10 @@ COMPARED := runs/strong runs/reproduce runs/baselines --method strong bayesopt e
 SUITE_RUNS := runs/suite --method strong pool catboost ngboost realmlp
 SUITE := $(SUITE_RUNS) --metric rmse crps ll coverage_90 cpu_seconds
 CONTROL := runs/no-dropout --method no-dropout pool --metric rmse crps ll coverage_90
+AWAY := $(MCD) run --recipe experiments/away.yaml
+AWAY_METHODS := --method unwidened pool gp ensemble bbb bayesopt concrete catboost ngboost
+AWAY_SCORES := --metric ll crps coverage_90 interval_score_90 auroc
+NINE := boston,concrete,energy,kin8nm,naval,power,protein,wine,yacht
 EXPERIMENTS := co2 digits explore kernel
 TABLES ?= runs/tables
 
@@ -14,7 +18,7 @@ TABLES ?= runs/tables
 save = ($(1)) > .venv/$(notdir $(2)) && mv .venv/$(notdir $(2)) $(2)
 
 .PHONY: help run test lint reproduce author-tables comparison ablation own-tables figures
-.PHONY: concrete suite pool no-dropout
+.PHONY: concrete suite pool no-dropout away decisions
 .PHONY: bench scale reproduce-all
 .NOTPARALLEL:
 
@@ -86,7 +90,13 @@ ablation: .venv/core ## run strong without each of its parts, on validation rows
 own-tables: .venv/peers ## compare mcd fit with boosting on 21 public tables, and check its verdict and flags
 	$(call save,$(BIN)/python benchmarks/own_tables.py $(TABLES),results/own-tables.md)
 	$(call save,$(BIN)/python benchmarks/verdict.py --small-pool --seeds 20,results/verdict.md)
+	$(call save,$(BIN)/python benchmarks/awkward.py,results/awkward.md)
+	$(call save,$(BIN)/python benchmarks/passes.py,results/passes.md)
 	$(call save,$(BIN)/python benchmarks/outside.py,results/outside.md)
+
+decisions: .venv/peers ## compare classes with CatBoost, and mcd suggest with other ways to choose
+	$(call save,$(BIN)/python benchmarks/classes.py,results/classes.md)
+	$(call save,$(BIN)/python benchmarks/suggest.py,results/suggest.md)
 
 # One thread, so that sums round the same way on any number of cores.
 figures: .venv/experiments ## run the paper's other experiments, into results/experiments/
@@ -101,7 +111,7 @@ scale: .venv/core ## measure time and memory on large generated tables
 	$(call save,$(BIN)/python benchmarks/year_scale.py,results/year-scale.md)
 	$(call save,$(BIN)/python benchmarks/fit_scale.py,results/fit-scale.md)
 
-reproduce-all: author-tables comparison concrete suite pool no-dropout ablation own-tables figures bench scale ## regenerate results/
+reproduce-all: author-tables comparison concrete suite pool no-dropout away ablation own-tables decisions figures bench scale ## regenerate results/
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
