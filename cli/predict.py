@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from mcd.files import atomic_writer
 from mcd.outputs import PREDICTIONS, check_output
+from mcd.schema import parse
 
 from .reading import add_reading_options, parse_with_gaps, reading_options
 
@@ -28,7 +29,7 @@ def main(arguments: list[str]) -> int:
     add = parser.add_argument
     add("model", type=Path, metavar="MODEL", help="a file that `mcd fit` saved")
     add("file", type=Path, metavar="FILE", help="a table with the model's input columns")
-    add("--level", type=float, default=0.9, help="of the intervals (default: 0.9)")
+    add("--level", type=float, default=0.9, help="of the intervals or sets (default: 0.9)")
     add("--above", type=float, metavar="X", help="add p_above, the chance of a target above X")
     add("--below", type=float, metavar="X", help="add p_below, likewise")
     add(
@@ -53,7 +54,7 @@ def _predict(options: argparse.Namespace) -> None:
     from mcd.errorbars.limits import Limits
     from mcd.errorbars.matching import read_rows
     from mcd.errorbars.modelfile import load_models
-    from mcd.errorbars.stream import predict_blocks
+    from mcd.errorbars.predict import predict_blocks
     from mcd.tables.blocks import Blocks, read_blocks
     from mcd.tables.table import Table, read_table
 
@@ -61,6 +62,8 @@ def _predict(options: argparse.Namespace) -> None:
         for model in models:
             read_rows(model.description, table)
 
+    asked = {"above": options.above, "below": options.below, "quantiles": options.quantile}
+    limits = parse(Limits, asked)
     models, reading = load_models(options.model), reading_options(options)
     suffix = options.out.suffix.lower() if options.out else ".csv"
     if suffix == ".xlsx":
@@ -69,7 +72,6 @@ def _predict(options: argparse.Namespace) -> None:
     else:
         blocks = read_blocks(options.file, reading, read)
     logger.info(f"Read {blocks.summary}")
-    limits = Limits(options.above, options.below, tuple(options.quantile))
     answered = predict_blocks(models, blocks, options.level, limits)
     with _opened(options.out) as file:
         if suffix == ".xlsx":

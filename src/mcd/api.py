@@ -1,6 +1,5 @@
 """`mcd.run`: the benchmark from Python, with its results as a DataFrame."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,12 @@ import pandas as pd
 
 from mcd.benchmark.records import read_record
 from mcd.errors import InputError
+from mcd.files import StrPath
 from mcd.planning.overrides import dotted
 from mcd.planning.runs import run_sweep
 from mcd.planning.sweep import combine
 from mcd.progress import showing_notes
 from mcd.schema import flatten
-
-StrPath = str | os.PathLike[str]
 
 
 def run(

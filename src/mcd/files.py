@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+StrPath = str | os.PathLike[str]
+
 
 @contextmanager
 def atomic_writer(path: Path) -> Iterator[BinaryIO]:

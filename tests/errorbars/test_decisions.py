@@ -64,12 +64,30 @@ def test_chances_quantiles_and_intervals_agree(level, log_target):
         ({"quantiles": [95]}, "between 0 and 1"),
         ({"quantiles": [0.99999]}, "and this model had 800"),
         ({"above": float("nan")}, "finite"),
+        ({"above": np.array([20, 30])}, "above cannot be"),
+        ({"quantiles": [1e-20]}, "between 0 and 1"),
+        ({"level": "90%"}, "a level is a number"),
         ({"shet": "a"}, "sheet"),
     ],
 )
 def test_impossible_questions_are_refused(model, question, message):
     with pytest.raises(InputError, match=message):
         model.predict(beams(3, 1), **question)
+
+
+def test_quantiles_from_a_grid_rise_and_have_plain_names(model):
+    answers = model.predict(beams(1, 1), quantiles=np.linspace(0.05, 0.95, 19)).iloc[0]
+    assert list(answers.index[-19:]) == [f"q_{step / 20}" for step in range(1, 20)]
+    assert answers["q_0.5"] == answers["median"]
+    assert answers.iloc[-19:].is_monotonic_increasing
+
+
+def test_suggestions_from_a_file_are_numbers_under_names_of_their_own(model, tmp_path):
+    new = beams(30, 1).drop(columns="load").assign(mean=1).round(3)
+    new.to_csv(path := tmp_path / "new.csv", index=False)
+    of_file, of_frame = (model.suggest(data, "maximise", 2) for data in (path, new))
+    pd.testing.assert_frame_equal(of_file, of_frame.astype({"wood": str}))
+    assert list(of_file.columns[4:6]) == ["mean", "predicted_mean"]
 
 
 def test_an_old_model_says_why_it_gives_no_chances(mcd):
@@ -112,7 +130,7 @@ def test_a_batch_seeks_the_goal_and_skips_repeats_and_measured_rows(model):
     assert best["span"].item() not in set(high["span"])
     assert high["span"].min() > 0.8 > 0.2 > low["span"].max()
     pd.testing.assert_series_equal(high["mean"], model.predict(candidates)["mean"][high.index])
-    with pytest.raises(InputError, match="only 199 different candidates"):
+    with pytest.raises(InputError, match="yet, 199"):
         model.suggest(candidates, "explore", count=200)
 
 

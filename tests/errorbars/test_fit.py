@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mcd import Model
 from mcd.errorbars.arrays import to_arrays
 from mcd.errorbars.fit import choose_method, fit_model
 from mcd.errorbars.modelfile import load_models, save_models
 from mcd.errorbars.partition import three_parts
-from mcd.errorbars.predict import predict_table
 
 
 def recipe(trials=16, steps=6000, members=5, **keys):
@@ -122,7 +122,7 @@ def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
         ("--group soil", "groups are too few"),
         ("--group soil --missing clay", "is missing on line"),
         ("--missing deep=1", "no column 'deep'"),
-        ("--seed -1", "a seed is from 0"),
+        ("--seed -1", "a seed is a whole number"),
         ("--out piles.csv", "would overwrite"),
         ("--out other.xlsx", "a table's name"),
         ("--out .", "is a folder"),
@@ -167,7 +167,7 @@ def test_a_model_of_any_protocol_predicts_the_same_from_its_file(
     assert fit.verdict.rmse < piles["load"].std() / 2
     save_models([fit.model], tmp_path / "m.mcd")
     before, after = (
-        predict_table(model, table_of(piles[:9]), 0.9).answers
+        Model([model]).predict(table_of(piles[:9]))
         for model in (fit.model, load_models(tmp_path / "m.mcd")[0])
     )
     pd.testing.assert_frame_equal(before, after, check_exact=True)

@@ -220,7 +220,7 @@ def test_a_category_of_numbers_stays_a_quantity_with_a_note(caplog):
     frame = cores(150, 0).assign(grade=pd.Categorical([1, 2, 3] * 50))
     assert "mean" in package.fit(frame, "grade", protocol="linear").predict(frame)
     assert "'grade' is stored as a category" in caplog.text
-    with pytest.raises(InputError, match="classes is True or False"):
+    with pytest.raises(InputError, match="are True or False"):
         package.fit(frame, "grade", classes=[1, 2, 3])
 
 
@@ -307,4 +307,4 @@ def test_a_kept_model_of_classes_predicts_as_it_did(predict):
     """Never regenerate these files."""
     kept = pd.read_csv(HERE / "model-format-3-classes.csv", keep_default_na=False)
     rows = predict(kept.iloc[:, :3], model=HERE / "model-format-3-classes.mcd").rows
-    pd.testing.assert_frame_equal(rows, kept, atol=0.01)
+    pd.testing.assert_frame_equal(rows, kept.astype({"set_size": int}), atol=0.01)

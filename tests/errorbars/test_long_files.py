@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from mcd.errorbars import model, output, stream
+from mcd.errorbars import model, output
 from mcd.tables import batches, blocks
 
 
@@ -60,7 +60,7 @@ def test_a_late_fault_is_refused_before_any_row_is_printed(predict, piles, monke
 
 def test_a_sample_of_very_many_rows_is_scored(predict, piles, in_blocks, monkeypatch):
     in_blocks()
-    monkeypatch.setattr(stream, "MOST_SCORED", 150)
+    monkeypatch.setattr("mcd.errorbars.predict.MOST_SCORED", 150)
     assert "On a random 150 of the 300 rows with a target" in predict(piles).err
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mcd import Model
 from mcd.errorbars.modelfile import load_models
-from mcd.errorbars.predict import predict_table
 from mcd.errors import InputError
 
 HERE = Path(__file__).parent
@@ -31,7 +31,7 @@ def npy(array):
 
 def test_a_saved_model_predicts_exactly_the_same(fitted, model_path, table_of, piles):
     models = fitted.model, load_models(model_path)[0]
-    before, after = (predict_table(model, table_of(piles), 0.8).answers for model in models)
+    before, after = (Model([model]).predict(table_of(piles), 0.8) for model in models)
     pd.testing.assert_frame_equal(before, after, check_exact=True)
 
 

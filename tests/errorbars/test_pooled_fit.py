@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from mcd import Model
 from mcd.errorbars.fit import fit_model
-from mcd.errorbars.predict import predict_table
 from mcd.errorbars.training import Task, train
+from mcd.errorbars.verdict import Verdict
 
 
-def test_intervals_follow_skewed_noise_of_changing_size(plan, table_of, small_pool):
+def test_intervals_follow_skewed_noise_of_changing_size(plan, small_pool):
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 1, 3000)
     noise = 0.1 + 0.9 * x
@@ -18,11 +19,11 @@ def test_intervals_follow_skewed_noise_of_changing_size(plan, table_of, small_po
     assert "All 1,000 rows trained" in fit.report
     assert sorted(fit.checks.index) == list(range(2, 1002))
 
-    fresh = predict_table(fit.model, table_of(frame[1000:]), 0.9)
-    assert fit.verdict.rmse == pytest.approx(fresh.verdict.rmse, rel=0.12)
-    assert 0.02 < fresh.verdict.below < 0.08  # a symmetric interval would have none below
-    assert 0.02 < 1 - fresh.verdict.coverage - fresh.verdict.below < 0.08
-    answers, noise = fresh.answers, noise[1000:]
+    answers, noise = Model([fit.model]).predict(frame[1000:]), noise[1000:]
+    fresh = Verdict.judge(answers, frame["load"][1000:].to_numpy(), 0.9, np.arange(2000))
+    assert fit.verdict.rmse == pytest.approx(fresh.rmse, rel=0.12)
+    assert 0.02 < fresh.below < 0.08  # a symmetric interval would have none below
+    assert 0.02 < 1 - fresh.coverage - fresh.below < 0.08
     assert (answers["median"] < answers["mean"]).mean() > 0.95
     width = answers["upper"] - answers["lower"]
     assert width[noise > 0.8].mean() == pytest.approx(0.9 * np.log(19), rel=0.2)

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from numbers import Number
+from numbers import Integral, Number
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,26 +12,24 @@ import numpy as np
 import pandas as pd
 
 from mcd.errorbars.class_model import AnyModel, ClassModel, LikeliestClass
-from mcd.errorbars.class_predict import classify_rows, classify_table
 from mcd.errorbars.explain import importances
-from mcd.errorbars.limits import NO_LIMITS, Limits
+from mcd.errorbars.limits import Limits
 from mcd.errorbars.matching import read_rows
 from mcd.errorbars.modelfile import load_models, save_models
-from mcd.errorbars.predict import answer_rows, predict_table
+from mcd.errorbars.output import clear_of, typed_cells
+from mcd.errorbars.predict import answer_rows, predict_blocks, side_by_side
 from mcd.errorbars.suggest import Goal, choose_rows
 from mcd.errors import InputError, suggest
-from mcd.files import write_text
+from mcd.files import StrPath, write_text
 from mcd.outputs import FIGURE, FIGURE_SUFFIXES, FIT_REPORT, check_model_output, check_output
 from mcd.progress import showing_notes
 from mcd.schema import parse
-from mcd.tables.classes import label_values
 from mcd.tables.options import ReadOptions
 from mcd.tables.spelling import fold
 from mcd.tables.table import Table, read_table
 
 logger = logging.getLogger(__name__)
 
-StrPath = str | os.PathLike[str]
 Data: TypeAlias = pd.DataFrame | StrPath | Table
 Names = str | int | Sequence[str | int]
 
@@ -80,28 +78,10 @@ class Model:
         Example:
             model.predict(new_piles, above=400)[["mean", "lower", "upper", "p_above"]]
         """
-        limits = Limits(above, below, (*np.ravel(quantiles).tolist(),))
-        if limits != NO_LIMITS and all(isinstance(part, ClassModel) for part in self.parts):
-            raise InputError(
-                f"limits and quantiles are for a quantity, and '{self.targets[0]}' holds classes. "
-                "Each class's probability is given already, as p_LABEL."
-            )
-        table, answers = _table(data, reading), []
-        for name, part in zip(self.targets, self.parts, strict=True):
-            if isinstance(part, ClassModel):
-                found, verdict = classify_table(part, table, level)
-            else:
-                found, verdict = vars(predict_table(part, table, level, limits)).values()
-            answers.append(found)
-            if verdict:
-                rows = f"{verdict.rows:,} row{'s' * (verdict.rows > 1)}"
-                which = f"'{name}'" if self.parts[1:] else "a target"
-                heading = (
-                    f"On the {rows} with {which} (any that trained the model will flatter it):"
-                )
-                logger.info("\n".join([heading, *verdict.lines()]))
-        joined = self._side_by_side(answers, data)
-        return joined.set_axis(data.index) if isinstance(data, pd.DataFrame) else joined
+        asked = {"above": above, "below": below, "quantiles": np.ravel(quantiles).tolist()}
+        limits, table = parse(Limits, asked), _table(data, reading)
+        ((_, answers),) = predict_blocks(self._parts_for(data), [table], level, limits)
+        return answers.set_axis(data.index) if isinstance(data, pd.DataFrame) else answers
 
     @showing_notes()
     def explain(self, data: Data, plot: StrPath | None = None, **reading: Any) -> pd.DataFrame:
@@ -169,30 +149,27 @@ class Model:
         table = _table(data, reading)
         read = [read_rows(part.description, table, is_strict=True) for part in self.parts]
         rows = choose_rows(steering, *read[at], goal, count, seed)
-        chosen = (data if isinstance(data, pd.DataFrame) else table.cells).iloc[rows]
-        answers = [
-            (
-                classify_rows(part, inputs.iloc[rows], level=0.9)
-                if isinstance(part, ClassModel)
-                else answer_rows(part, inputs.iloc[rows], level=0.9)
-            ).set_axis(chosen.index)
-            for part, (inputs, _) in zip(self.parts, read, strict=True)
-        ]
-        return pd.concat([chosen, self._side_by_side(answers, data)], axis="columns")
+        targets = zip(self.targets, self._parts_for(data), read, strict=True)
+        answers = side_by_side(
+            {name: answer_rows(part, inputs.iloc[rows], 0.9) for name, part, (inputs, _) in targets}
+        )
+        chosen = _as_given(data, table).iloc[rows]
+        answers = answers.set_axis(chosen.index).set_axis(clear_of(table, answers), axis="columns")
+        return pd.concat([chosen, answers], axis="columns")
 
     def save(self, path: StrPath) -> None:
         """Writes the file that `mcd fit --out` does, as in `model.save("piles.mcd")`."""
         check_model_output(Path(path), [])
         save_models(self.parts, Path(path))
 
-    def _side_by_side(self, answers: list[pd.DataFrame], data: Data) -> pd.DataFrame:
-        for part, one in zip(self.parts, answers, strict=True):
-            # The commands, which give a Table, write labels as they were spelt.
-            if isinstance(part, ClassModel) and not isinstance(data, Table):
-                one["label"] = one["label"].map(label_values(part.labels))
-        return (
-            _prefixed(dict(zip(self.targets, answers, strict=True))) if answers[1:] else answers[0]
-        )
+    def _parts_for(self, data: Data) -> Sequence[AnyModel]:
+        """The commands, which give a Table, write labels as they were spelt."""
+        return [
+            replace(part, gives_typed_labels=not isinstance(data, Table))
+            if isinstance(part, ClassModel)
+            else part
+            for part in self.parts
+        ]
 
 
 def load(path: StrPath) -> Model:
@@ -250,9 +227,10 @@ def fit(
     if report:
         check_output(Path(report), FIT_REPORT, _files(data, out), (".html",))
     _check_seed(seed)
-    if not isinstance(classes, bool | np.bool_):
+    if not all(isinstance(flag, bool | np.bool_) for flag in (classes, log_target)):
         raise InputError(
-            "classes is True or False. For one of several targets, give category=NAME."
+            "classes and log_target are True or False, for all the targets. "
+            "For classes in one of several, give category=NAME."
         )
     group, time = (None if name is None else str(name) for name in (group, time))
     if group and time:
@@ -286,13 +264,6 @@ def fit(
     return model
 
 
-def _prefixed(answers: dict[str, pd.DataFrame], joint: str = "_") -> pd.DataFrame:
-    """Targets named s and s_model would both have an s_model_std, so theirs are joined by __."""
-    named = (one.add_prefix(name + joint) for name, one in answers.items())
-    joined = pd.concat(named, axis="columns")
-    return joined if joined.columns.is_unique else _prefixed(answers, joint + "_")
-
-
 def _table(data: Data, reading: dict[str, Any]) -> Table:
     if isinstance(data, Table):
         return data
@@ -300,6 +271,12 @@ def _table(data: Data, reading: dict[str, Any]) -> Table:
         raise InputError(f"data is a DataFrame or a file's path, and not a {type(data).__name__}.")
     options = parse(ReadOptions, reading | {"missing": _several(reading.get("missing", ()))})
     return read_table(data if isinstance(data, pd.DataFrame) else Path(data), options)
+
+
+def _as_given(data: Data, table: Table) -> pd.DataFrame:
+    if isinstance(data, Table):
+        return table.cells
+    return data if isinstance(data, pd.DataFrame) else typed_cells(table)
 
 
 def _several(values: Any) -> tuple[str, ...]:
@@ -313,5 +290,5 @@ def _files(*given: object) -> list[Path]:
 
 
 def _check_seed(seed: int) -> None:
-    if not 0 <= seed < 2**32:
-        raise InputError(f"a seed is from 0 to {2**32 - 1}.")
+    if not (isinstance(seed, Integral) and 0 <= seed < 2**32):
+        raise InputError(f"a seed is a whole number from 0 to {2**32 - 1}.")

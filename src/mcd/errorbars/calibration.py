@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Self
 
 import numpy as np
@@ -27,15 +28,15 @@ _WILD_ERROR = 10  # in standard deviations
 
 def rows_needed(level: float) -> int:
     """The fewest calibration rows that can vouch for an interval at this level."""
-    if not 0 < level < 1:
-        raise InputError(f"a level lies between 0 and 1, such as 0.9; {level:g} does not.")
+    if not (isinstance(level, Real) and 0 < level < 1):
+        raise InputError(f"a level is a number between 0 and 1, such as 0.9; {level!r} is not.")
     return max(1, math.ceil(level / (1 - level) - _ROUNDING))
 
 
-def check_level(level: float, rows: int) -> None:
+def check_level(level: float, rows: int, what: str = "intervals") -> None:
     if rows < rows_needed(level):
         raise InputError(
-            f"{100 * level:g}% intervals need {rows_needed(level):,} calibration rows, and "
+            f"{100 * level:g}% {what} need {rows_needed(level):,} calibration rows, and "
             f"this model had {rows:,}. Ask for --level {rows * 1000 // (rows + 1) / 1000} "
             "or less, or fit on more rows."
         )
@@ -143,8 +144,8 @@ class Calibration:
 
     def score_at(self, probability: float) -> float:
         """Of the calibrated quantile, which is a bound of the interval that has this tail."""
-        level = round(abs(2 * probability - 1), 12)
-        return self.bounds(level or 0.5)[1 + int(np.sign(probability - 0.5))]
+        signed = round(2 * probability - 1, 12)  # np.linspace gives 0.49999999999999994 for a half
+        return self.bounds(abs(signed) or 0.5)[1 + int(np.sign(signed))]
 
     def probability_below(self, scores: Array) -> Array:
         """[rows] -> [rows]: the inverse of `score_at`, with normal tails where that ends."""

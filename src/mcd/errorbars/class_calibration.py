@@ -56,7 +56,7 @@ class ClassCalibration:
 
     def sets(self, calibrated: Array, level: float) -> NDArray[np.bool_]:
         """[rows, classes]: which are in each row's set. The likeliest always is."""
-        check_level(level, len(self.scores))
+        check_level(level, len(self.scores), "sets")
         misses = max(1, math.floor((len(self.scores) + 1) * (1 - level) + 1e-9))
         least = np.minimum(self.scores[misses - 1], calibrated.max(axis=1, keepdims=True))
         is_held: NDArray[np.bool_] = calibrated >= least

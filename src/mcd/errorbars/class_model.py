@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from mcd.errorbars.forecast import CHUNK_ROWS
 from mcd.errorbars.model import Description, TableModel
 from mcd.predictive import Array, Mixture
 from mcd.progress import progress_bar
+from mcd.tables.classes import label_values
 from mcd.tables.encoder import ColumnEncoding, encode
 
 SET_SEPARATOR = "|"
@@ -25,6 +27,8 @@ class ClassModel:
     description: Description
     network: Predictor
     calibration: ClassCalibration
+    gives_typed_labels: bool = False  # as numbers or booleans, to compare with a DataFrame's
+    promised: ClassVar = "sets"
 
     @property
     def labels(self) -> list[str]:
@@ -35,19 +39,22 @@ class ClassModel:
         return [f"p_{label}" for label in self.labels]
 
     def check_level(self, level: float) -> None:
-        check_level(level, len(self.calibration.scores))
+        check_level(level, len(self.calibration.scores), self.promised)
 
     def answers(self, inputs: pd.DataFrame, level: float) -> pd.DataFrame:
         """`label`, `p_LABEL` for each class, `set`, `set_size` and `mutual_information`."""
         self.check_level(level)
         probabilities, information = self.forecast(inputs)
         labels, sets = np.array(self.labels, object), self.calibration.sets(probabilities, level)
+        likeliest = pd.Series(labels[probabilities.argmax(axis=1)])
+        if self.gives_typed_labels:
+            likeliest = likeliest.map(label_values(self.labels))
         return pd.DataFrame(
             {
-                "label": labels[probabilities.argmax(axis=1)],
+                "label": likeliest,
                 **dict(zip(self.probability_columns, probabilities.T, strict=True)),
                 "set": [SET_SEPARATOR.join(labels[is_held]) for is_held in sets],
-                "set_size": sets.sum(axis=1).astype(float),
+                "set_size": sets.sum(axis=1),
                 "mutual_information": information,
             }
         )

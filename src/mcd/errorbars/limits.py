@@ -1,7 +1,6 @@
 """Questions of a prediction beyond its interval: the chance of passing a limit, and quantiles."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,9 +9,10 @@ from mcd.errorbars.forecast import Forecast, bounded_exp
 from mcd.errorbars.symmetric import SymmetricCalibration
 from mcd.errors import InputError
 from mcd.predictive import Array, Mixture
+from mcd.schema import checked
 
 
-@dataclass(frozen=True)
+@checked
 class Limits:
     """In the target's own units. The answers use the intervals' calibration, and so agree."""
 
@@ -23,10 +23,8 @@ class Limits:
     def check(self, calibration: Calibration | SymmetricCalibration) -> None:
         if self != NO_LIMITS and not isinstance(calibration, Calibration):
             raise InputError("this model is too old for limits and quantiles. Fit it again.")
-        if not all(math.isfinite(limit or 0) for limit in (self.above, self.below)):
-            raise InputError("a limit is a finite number, in the target's units.")
         for probability in self.quantiles:
-            if not 0 < probability < 1:
+            if not 0 < round(probability, 12) < 1:
                 raise InputError(f"a quantile is between 0 and 1, as 0.95 is; not {probability:g}.")
             needed = rows_needed(abs(2 * probability - 1) or 0.5)
             if needed > len(calibration.scores):
@@ -56,7 +54,7 @@ class Limits:
             answers["p_below"] = below(self.below, is_strict=True)
         for probability in self.quantiles:
             value = forecast.value_at(calibration.score_at(probability))
-            answers[f"q_{probability}"] = (
+            answers[f"q_{probability:.12g}"] = (
                 bounded_exp(value) if is_log else np.maximum(value, calibration.floor)
             )
         return answers

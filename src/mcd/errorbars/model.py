@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import ClassVar
 
 import pandas as pd
 from pydantic import Field
@@ -43,6 +44,7 @@ class TableModel:
     description: Description
     network: Predictor
     calibration: Calibration | SymmetricCalibration
+    promised: ClassVar = "intervals"  # what holds the level, in words
 
     def check_level(self, level: float) -> None:
         check_level(level, len(self.calibration.scores))

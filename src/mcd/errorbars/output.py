@@ -117,6 +117,11 @@ def parquet_types(blocks: Iterable[Table]) -> list[pa.DataType]:
     return [_common_type(set(column) - {"empty"}) for column in zip(*found, strict=True)]
 
 
+def typed_cells(table: Table) -> pd.DataFrame:
+    """As a Parquet output would hold them, with rows counted from 0."""
+    return pa.table([*_stored(table, parquet_types([table]))], table.names).to_pandas()
+
+
 def _spelling(table: Table, name: str) -> str:
     """One of "empty", "text" and "whole", or the decimal mark of other numbers."""
     if (filled := table.filled(name)).empty:
@@ -186,12 +191,17 @@ def _workbook(table: Table, answers: pd.DataFrame, scratch: str) -> bytes:
 
 
 def _header(table: Table, answers: pd.DataFrame) -> list[str]:
+    return table.names + clear_of(table, answers)
+
+
+def clear_of(table: Table, answers: pd.DataFrame) -> list[str]:
+    """Names for the answers that none of the table's columns has."""
     prefix = ""
     while any(prefix + name in table.cells for name in answers):
         prefix += "predicted_"
     if prefix:
         logger.warning(f"Warning: a name such as 'mean' is taken, so new columns begin '{prefix}'.")
-    return table.names + [prefix + name for name in answers]
+    return [prefix + name for name in answers]
 
 
 def _typed(table: Table, name: str) -> pd.Series:

@@ -156,10 +156,8 @@ def _numbers(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> tuple
 
 def _places(encoding: ColumnEncoding, values: pd.Series) -> Array:
     """[rows]: a number as it is, and a label as its rank by count."""
-    if encoding.column.kind != "category":
-        return np.asarray(values, float)
-    ranks = pd.Index(encoding.labels).get_indexer(values)
-    return np.where(ranks < 0, np.nan, ranks)
+    is_category = encoding.column.kind == "category"
+    return encoding.ranks(values) if is_category else np.asarray(values, float)
 
 
 def _edges(values: Array) -> Sequence[float]:

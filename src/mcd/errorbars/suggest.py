@@ -1,5 +1,6 @@
 """Which candidates should be measured next? Each dropout pass is one plausible function."""
 
+from numbers import Integral
 from typing import Literal, get_args
 
 import numpy as np
@@ -34,18 +35,20 @@ def choose_rows(
     """
     if goal not in get_args(Goal):
         raise InputError(f"a goal cannot be {goal!r}. {did_you_mean(str(goal), get_args(Goal))}")
-    if len(inputs) > MOST_CANDIDATES or not 0 < count <= MOST_SUGGESTIONS:
+    if len(inputs) > MOST_CANDIDATES or not (
+        isinstance(count, Integral) and 0 < count <= MOST_SUGGESTIONS
+    ):
         raise InputError(
             f"from 1 to {MOST_SUGGESTIONS:,} rows can be chosen, among at most "
-            f"{MOST_CANDIDATES:,}; not {count:,} among {len(inputs):,}."
+            f"{MOST_CANDIDATES:,}; not {count!r} among {len(inputs):,}."
         )
     hashes = pd.util.hash_pandas_object(inputs, index=False)
     places = np.flatnonzero(~hashes.duplicated() & ~hashes.isin(hashes[np.isfinite(y)]))
     if len(places) < count:
         name = model.description.target.name
         raise InputError(
-            f"only {len(places):,} different candidates have no '{name}' yet, and {count:,} were "
-            f"asked for. Leave '{name}' empty or out for rows that are still to be measured."
+            f"--count {count} is more than the number of different candidates that have no "
+            f"'{name}' yet, {len(places):,}. Leave it empty or out in rows still to be measured."
         )
     draws, noise = _draws(model, inputs.iloc[places], np.random.default_rng(seed))
     if goal == "explore":
@@ -104,7 +107,8 @@ def _draws(
                 raise InputError("this model has no passes to choose by. Fit the default protocol.")
             count = min(_MOST_PASSES, means.shape[1])
             kept = rng.choice(means.shape[1], count, replace=False, p=weights[0] / weights[0].sum())
-            centre, unit = chunk.mean[0], chunk.std[0]  # so that single precision is enough
+            # So that single precision is enough, however far out some candidate lies.
+            centre, unit = np.median(chunk.mean), chunk.std.min()
         draws.append(((means[:, kept] - centre) / unit).astype(np.float32))
         noises.append(np.maximum((chunk.variance - chunk.pass_variance) / unit**2, 1e-12))
     return np.vstack(draws), np.concatenate(noises)

@@ -52,12 +52,17 @@ class ColumnEncoding:
         labels = min(len(self.labels), ENCODED_LABELS) + self.ranked
         return labels or 1 + self.gaps + 2 * len(self.cycles)
 
+    def ranks(self, values: pd.Series) -> Array:
+        """[rows]: each label's place among `labels`, and NaN for a new one."""
+        places = pd.Index(self.labels).get_indexer(values)
+        return np.where(places < 0, np.nan, places)
+
     def features(self, values: pd.Series) -> Iterator[ArrayLike]:
         if self.column.kind == "category":
-            ranks = pd.Index(self.labels).get_indexer(values)
+            ranks = self.ranks(values)
             yield from (ranks == rank for rank in range(min(len(self.labels), ENCODED_LABELS)))
             if self.ranked:  # a new label is rarer than any other
-                yield np.where(ranks < 0, len(self.labels), ranks)
+                yield np.nan_to_num(ranks, nan=len(self.labels))
             return
         is_gap = np.isnan(numbers := values.to_numpy(float))
         filled = np.where(is_gap, self.median, numbers)
