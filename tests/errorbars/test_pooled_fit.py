@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from mcd import Model
+from mcd.errorbars.figure import draw_checks
 from mcd.errorbars.fit import fit_model
 from mcd.errorbars.training import Task, train
 from mcd.errorbars.verdict import Verdict
@@ -51,6 +52,13 @@ def test_mistyped_targets_are_named_and_leave_the_verdict_readable(plan, piles, 
     assert "line 12: 51234.5, where about" in caplog.text
     assert "Without the 2 unlikely targets" in fit.report
     assert fit.model.answers(job.examples.inputs, 0.9)["std"].median() < 6
+    usual = fit.checks.drop([12, 202])
+    assert (usual["Straight line"] - usual["target"]).std() == pytest.approx(5, rel=0.15)
+    assert draw_checks([fit]).axes[1].get_ylim()[1] < 200
+
+    found, clean = (Model([fit.model]).explain(rows) for rows in (frame, frame.drop([10, 200])))
+    assert list(found["importance"]) == pytest.approx(list(clean["importance"]), rel=0.15)
+    assert "leave out 2 wildly unlikely values of 'load', as on line 11" in caplog.text
 
 
 def test_with_time_only_forecasts_judge_and_yet_the_latest_rows_train(plan, small_pool):

@@ -4,11 +4,13 @@ import logging
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mcd.categorical import entropy
 from mcd.errorbars.class_model import AnyModel, ClassModel
 from mcd.errorbars.forecast import predict_rows
 from mcd.errorbars.model import Description
+from mcd.errorbars.outliers import are_large
 from mcd.errorbars.partition import row_hashes
 from mcd.errors import InputError
 from mcd.predictive import Array
@@ -19,6 +21,7 @@ logger = logging.getLogger(__name__)
 _LEAST_ROWS, _MOST_ROWS, _MOST_CELLS = 10, 1000, 40_000
 _ENDS = ("", "_lower", "_upper")
 _LEAST_PREDICTIONS = 300  # for each column, so a few rows are shuffled several times
+_WILD_DEVIATIONS = 8
 
 
 def importances(model: AnyModel, inputs: pd.DataFrame, y: Array) -> pd.DataFrame:
@@ -43,6 +46,8 @@ def importances(model: AnyModel, inputs: pd.DataFrame, y: Array) -> pd.DataFrame
             "column moves the predictions."
         )
     rows = rng.permutation(len(y))[: np.clip(_MOST_CELLS // inputs.shape[1], 100, _MOST_ROWS)]
+    if has_target and not isinstance(model, ClassModel):
+        rows = rows[~_are_wild(model, inputs.iloc[rows], truth[rows, 0])]
     inputs, repeats = inputs.iloc[rows], -(-_LEAST_PREDICTIONS // len(rows))
     mean, std = _moments(model, inputs)
     truth = truth[rows] if has_target else mean
@@ -62,6 +67,20 @@ def importances(model: AnyModel, inputs: pd.DataFrame, y: Array) -> pd.DataFrame
     names = [f"{measure}{end}" for measure in ("importance", "spread") for end in _ENDS]
     table = pd.DataFrame(found, columns=["input", *names])
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
+
+
+def _are_wild(model: AnyModel, inputs: pd.DataFrame, y: Array) -> NDArray[np.bool_]:
+    """[rows], with a warning. One mistyped target would decide every squared error."""
+    mean, std = _moments(model, inputs)
+    errors = np.abs(y - mean[:, 0])
+    is_wild = are_large(errors, y) & (errors > _WILD_DEVIATIONS * std)
+    if count := int(is_wild.sum()):
+        logger.warning(
+            f"Warning: the importances leave out {count:,} wildly unlikely "
+            f"value{'s' * (count > 1)} of '{model.description.target.name}', as on line "
+            f"{inputs.index[is_wild][errors[is_wild].argmax()]}."
+        )
+    return is_wild
 
 
 def _root_rise(before: float, rises: Array) -> Array:
@@ -102,6 +121,7 @@ def _warn_if_trained_on(model: AnyModel, inputs: pd.DataFrame, y: Array) -> None
         logger.info("Any of these rows that trained the model will overstate the importances.")
     elif (share := np.isin(sample, kept).mean()) > 0.1:
         logger.warning(
-            f"Warning: about {share:.0%} of these rows trained the model, so a column may look "
-            "important for what the model memorised. Fresh rows are a fairer test."
+            f"Warning: about {share:.0%} of these rows trained the model of "
+            f"'{model.description.target.name}', so a column may look important for what the model "
+            "memorised. Fresh rows are a fairer test."
         )

@@ -27,8 +27,11 @@ def draw_checks(fits: Sequence[Fit]) -> Figure:
             _draw_confusion(right, fit.verdict)
         else:
             plots.calibration(left, fit.checks["cdf"])
-            plots.intervals(right, *fit.checks[["target", "mean", "lower", "upper"]].to_numpy().T)
-            right.set_title(f"{100 * fit.verdict.level:g}% intervals")
+            # One wild target would flatten all the others.
+            usual = fit.checks.drop(fit.outliers.index, errors="ignore")
+            plots.intervals(right, *usual[["target", "mean", "lower", "upper"]].to_numpy().T)
+            without = ", without the unlikely targets" * (len(usual) < len(fit.checks))
+            right.set_title(f"{100 * fit.verdict.level:g}% intervals{without}")
             right.legend()
         left.set_title("Calibration on the checking rows")
         right.set_ylabel(fit.model.description.target.name, parse_math=False)

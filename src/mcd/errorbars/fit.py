@@ -58,9 +58,8 @@ class FitPlan:
 class Fit:
     model: AnyModel
     verdict: Verdict | ClassVerdict
-    checks: (
-        pd.DataFrame
-    )  # as `calibrate_and_check` gives them with each rival's means, or `outcomes`
+    # As `calibrate_and_check` gives them, with each rival's means; or, for classes, `outcomes`.
+    checks: pd.DataFrame
     outliers: pd.Series  # by line, the value expected of each wildly unlikely quantity
 
     @property
@@ -157,9 +156,9 @@ def _fit_quantity(plan: FitPlan, task: Task, method: Any) -> Fit:
     examples, trained = plan.examples, train(task, method)
     logger.info("Calibrating, and comparing with a straight line and with boosting.")
     calibration, checks = calibrate_and_check(task, trained, plan.log_target)
-    checks = checks.join(rival_predictions(examples, trained, checks, plan.log_target))
     verdict = Verdict.judge(checks, checks["target"].to_numpy(), plan.level, checks["cluster"])
     outliers = find_outliers(task, trained, calibration)
+    checks = checks.join(rival_predictions(examples, trained, checks, outliers, plan.log_target))
     if plan.log_target:
         outliers = outliers.pipe(bounded_exp)
     for warning in warnings(examples, verdict, outliers):

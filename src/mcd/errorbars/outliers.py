@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from mcd.contract import Predictor
 from mcd.errorbars.calibration import Calibration
@@ -28,10 +29,7 @@ def find_outliers(task: Task, trained: Trained, calibration: Calibration) -> pd.
     for rows, predictor in trained.screens:
         for part in np.array_split(rows, 1 + len(rows) // _SCREENED_ROWS):
             errors[part] = np.abs(y[part] - _mean(predictor, trained.encodings, inputs.iloc[part]))
-    values, counts = np.unique(y, return_counts=True)
-    # Beside the errors on a target's many zeros, those on all its other values would look large.
-    telling = errors[y != values[counts.argmax()]] if counts.max() > len(y) / 3 else errors
-    is_large = errors > _TIMES_TOO_FAR * np.quantile(telling, 0.95, method="lower")
+    is_large = are_large(errors, y)
     # A model with few calibration rows cannot vouch for 90%.
     scores = calibration.bounds(min(0.9, 1 - 1 / (len(calibration.scores) + 1)))
 
@@ -49,6 +47,18 @@ def find_outliers(task: Task, trained: Trained, calibration: Calibration) -> pd.
     found = np.flatnonzero(np.isfinite(medians))
     found = found[np.argsort(-errors[found])]
     return pd.Series(medians[found], inputs.index[found])
+
+
+def are_large(errors: Array, y: Array) -> NDArray[np.bool_]:
+    """[rows]: which of these absolute errors are five times their 95th percentile."""
+    values, counts = np.unique(y, return_counts=True)
+    # Beside the errors on a target's many zeros, those on all its other values would look large.
+    is_other = y != values[counts.argmax()]
+    telling = errors[is_other] if counts.max() > len(y) / 3 and is_other.any() else errors
+    is_large: NDArray[np.bool_] = errors > _TIMES_TOO_FAR * np.quantile(
+        telling, 0.95, method="lower"
+    )
+    return is_large
 
 
 def _mean(predictor: Predictor, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> Array:

@@ -1,6 +1,7 @@
 """What a user would try instead: a linear model, and gradient boosting at its defaults."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,13 +29,22 @@ _BOOSTING_CELLS = 5_000_000
 
 
 def rival_predictions(
-    examples: Examples, trained: Trained, checks: pd.DataFrame, log_target: bool
+    examples: Examples,
+    trained: Trained,
+    checks: pd.DataFrame,
+    outliers: pd.Series,
+    log_target: bool,
 ) -> pd.DataFrame:
-    """Each rival's means for the checking rows, from the rows and inputs that the networks had."""
-    return pd.concat(
-        _of_fold(examples, trained.held_out[fold], rows.index, log_target)
-        for fold, rows in progress_bar(True, "Comparing", checks.groupby("fold"))
-    )
+    """Each rival's means for the checking rows, from the rows and inputs that the networks had.
+
+    The rivals do not train on `outliers`, by line: one mistyped target would make them easy prey.
+    """
+    is_usual, means = ~examples.inputs.index.isin(outliers.index), []
+    for fold, rows in progress_bar(True, "Comparing", checks.groupby("fold")):
+        part = trained.held_out[fold]
+        usual = replace(part.fold, train=part.fold.train[is_usual[part.fold.train]])
+        means.append(_of_fold(examples, replace(part, fold=usual), rows.index, log_target))
+    return pd.concat(means)
 
 
 def _of_fold(examples: Examples, part: HeldOut, lines: pd.Index, log_target: bool) -> pd.DataFrame:
