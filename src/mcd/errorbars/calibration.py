@@ -126,8 +126,10 @@ class Calibration:
         """A row of answers for each of the forecast's, in the target's own units."""
         values = [forecast.value_at(score) for score in self.bounds(level)]
         mean, std = forecast.mixture.mean, self.scale * forecast.mixture.std
+        noise_share = 1 - forecast.model_share
         if log_target:
-            values, (mean, std) = list(map(bounded_exp, values)), forecast.exp_moments(self.scale)
+            values = list(map(bounded_exp, values))
+            mean, std, noise_share = forecast.exp_moments(self.scale)
         lower, median, upper, mean = np.maximum([*values, mean], self.floor)
         return pd.DataFrame(
             {
@@ -136,8 +138,8 @@ class Calibration:
                 # A very skewed distribution has its mean beyond its 95th percentile.
                 "lower": np.minimum(lower, mean),
                 "upper": np.maximum(upper, mean),
-                "model_std": std * np.sqrt(forecast.model_share),
-                "noise_std": std * np.sqrt(1 - forecast.model_share),
+                "model_std": std * np.sqrt(1 - noise_share),
+                "noise_std": std * np.sqrt(noise_share),
                 "median": median,
             }
         )

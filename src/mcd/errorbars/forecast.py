@@ -11,6 +11,7 @@ from scipy.special import log_ndtr, ndtr, ndtri
 
 from mcd.contract import Predictor
 from mcd.errorbars.quantiles import Quantiles
+from mcd.methods.widening import WidenedMixture
 from mcd.predictive import Array, Mixture
 from mcd.tables.encoder import ColumnEncoding, encode
 
@@ -44,11 +45,14 @@ class Forecast:
 
     mixture: Mixture
     model_share: Array  # [rows]: the epistemic share of the variance
+    unwidened: Mixture | None = None  # if variance was added for rows away from the data
 
     @classmethod
     def of(cls, prediction: Mixture) -> Self:
         mixture = prediction if prediction.components <= _MOST_COMPONENTS else prediction.coarse
-        return cls(mixture, np.minimum(prediction.pass_variance / prediction.variance, 1))
+        unwidened = prediction._narrow if isinstance(prediction, WidenedMixture) else None
+        share = np.minimum(prediction.pass_variance / prediction.variance, 1)
+        return cls(mixture, share, unwidened)
 
     @cached_property
     def _quantile(self) -> Callable[[float], Array]:
@@ -76,8 +80,21 @@ class Forecast:
                 scores = np.where(is_beyond, EDGE * (y - median) / reach, scores)
         return scores
 
-    def exp_moments(self, scale: float) -> tuple[Array, Array]:
-        """The mean and standard deviation of exp(y), once y's spread is multiplied by `scale`.
+    def exp_moments(self, scale: float) -> tuple[Array, Array, Array]:
+        """Of exp(y), once y's spread is scaled: mean, std and the noise's share.
+
+        Widening would multiply the mean many times over. As on the model's own scale, it is kept
+        out of the mean and the noise, and all the spread that it adds is the model's.
+        """
+        mean, std = self._capped_exp_moments(scale)
+        if self.unwidened is None:
+            return mean, std, 1 - self.model_share
+        own_mean, own_std, own_share = self.of(self.unwidened).exp_moments(scale)
+        std = np.maximum(np.hypot(std, mean - own_mean), own_std)
+        return own_mean, std, own_share * np.square(own_std / std)
+
+    def _capped_exp_moments(self, scale: float) -> tuple[Array, Array]:
+        """The mean and the standard deviation.
 
         A faint, wide component would swamp both, so y is capped at twice the way from its median
         to its 95th percentile. For a Gaussian that is 3.3 standard deviations.
