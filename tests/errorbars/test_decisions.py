@@ -1,6 +1,7 @@
 """Limits, explanations, suggestions, several targets and the page, in Python and as commands."""
 
 import io
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -201,13 +202,30 @@ def test_several_targets_share_a_file_and_never_see_each_other(mcd):
     assert "give --target 'load'" in mcd("suggest", "m.mcd", "beams.csv", "--explore").err
 
 
+def test_several_targets_share_one_list_of_columns_and_each_warning(mcd, piles):
+    frame = piles.assign(sag=(2 * piles["depth"] + piles.index % 2)[10:])
+    frame.assign(depth=piles["depth"][5:]).to_csv("piles.csv", index=False)
+    targets = ["--target", "load", "--target", "sag", "--protocol", "linear"]
+    done = mcd("fit", "piles.csv", *targets, "--out", "m.mcd")
+    assert done.out.count("Read piles.csv") == done.err.count("flatter a forecast") == 1
+    assert "for 'load': number; missing in 5 rows" in done.out
+    assert "| for 'sag': number\n" in done.out
+    assert "'depth' nearly copies the target 'sag'" in done.err
+
+
+def test_holding_out_by_the_target_draws_a_warning(plan, piles, caplog):
+    plan(piles, time="load")
+    assert "the target 'load' itself decides" in caplog.text
+
+
 def test_the_page_holds_everything_and_users_text_stays_text(mcd):
-    name = "<script>$x$ & y"
+    name = "<script>$x$ & y 荷重"
     frame = beams(100, 0).rename(columns={"load": name})
     frame.assign(day=pd.date_range("2024-01-01", periods=100)).to_csv("beams.csv", index=False)
     command = ["fit", "beams.csv", "--target", name, "--protocol", "linear", "--out", "m.mcd"]
     for _ in range(2):
-        assert mcd(*command, "--report", "fit.html").status == 0
+        done = mcd(*command, "--report", "fit.html")
+        assert (done.status, done.err.count("font lacks some letters")) == (0, 1)
     page = Path("fit.html").read_text(encoding="utf-8")
     assert "<script" not in page
     parts = ["&lt;script&gt;$x$ &amp; y", "flatter a forecast", "Coverage", "category with 2"]
@@ -262,3 +280,17 @@ def test_predictions_are_replaced_unless_a_column_was_added(tmp_path, prefix):
     frame.assign(**{"lab median": 1}).to_csv(path, index=False)
     with pytest.raises(InputError, match="would overwrite"):
         check_output(path, PREDICTIONS)
+
+
+@pytest.mark.parametrize("log_target", [False, True])
+def test_widening_adds_to_model_std_alone_and_draws_exploration(model, log_target):
+    (part,) = model.parts
+    part = replace(part, description=replace(part.description, log_target=log_target))
+    narrow = replace(part, network=replace(part.network, strength=0.0))
+    rows = beams(1, 1).iloc[[0] * 3].assign(span=[0.5, 1.2, 1.5], load=np.nan)
+    before, after = (package.Model([one]).predict(rows) for one in (narrow, part))
+    np.testing.assert_allclose(after[["mean", "noise_std"]], before[["mean", "noise_std"]], 1e-3)
+    assert after["model_std"].iloc[0] == pytest.approx(before["model_std"].iloc[0])
+    assert (after["model_std"].iloc[1:] > 2 * before["model_std"].iloc[1:]).all()
+    np.testing.assert_allclose(after["std"], np.hypot(after["model_std"], after["noise_std"]))
+    assert package.Model([part]).suggest(rows, "explore")["span"].item() == 1.5

@@ -118,6 +118,8 @@ def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
         ("--level 90", "between 0 and 1"),
         ("--level 0.999", "at least 1,249 rows"),
         ("--target signed --log-target", "above zero, unlike '-1' (line 2"),
+        ("--target day", "holds dates"),
+        ("--target load --target signed --number signed", "both --target and --number"),
         ("--time soil", "holds text"),
         ("--group soil", "groups are too few"),
         ("--group soil --missing clay", "is missing on line"),

@@ -128,7 +128,7 @@ def test_the_verdict_of_a_case_worked_by_hand():
     assert "always saying 'common' gives 75.0%" in text
     assert "'rare': 15 rows, 0% labelled rightly, 0% in their set" in text
     assert "too narrow" in text
-    assert "too few rows of 'rare' (0%)." in next(verdict.warnings())
+    assert "too few rows of 'rare' (0%)." in next(verdict.warnings("soil"))
     worse = checks.assign(log_loss=checks["log_loss"] + 0.1)
     assert verdict.compare("Rival", worse).endswith("so the model does better")
 
@@ -227,7 +227,7 @@ def test_a_category_of_numbers_stays_a_quantity_with_a_note(caplog):
 def test_a_column_that_gives_the_class_away_is_called_a_leak(fit, caplog):
     frame = cores(60, 0)
     fit(frame.assign(code=frame["soil"].str.len() + (frame["soil"] == "Sand")), steps=10)
-    assert "the target is determined by 'code'" in caplog.text
+    assert "the target 'soil' is determined by 'code'" in caplog.text
     assert "'crew'" not in caplog.text
 
 

@@ -91,7 +91,7 @@ class ClassVerdict:
             + which_is_better(gains, self.checks["cluster"], SAME_ERROR)
         )
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self, target: str) -> Iterator[str]:
         """Of the classes whose coverage falls short beyond chance, and by enough to matter."""
         least, classes = self.level - SLACK * (1 - self.level), self.checks.groupby("target")
         short = [
@@ -104,8 +104,8 @@ class ClassVerdict:
         if short:
             yield (
                 f"Warning: {100 * self.level:g}% sets keep their promise over all rows, and not "
-                f"within each class. They held too few rows of {', '.join(short)}. To find such "
-                "rows, rank by that class's probability."
+                f"within each class of '{target}'. They held too few rows of {', '.join(short)}. "
+                "To find such rows, rank by that class's probability."
             )
 
     def _lines_of_classes(self) -> Iterator[str]:

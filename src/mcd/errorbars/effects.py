@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mcd.errorbars.class_model import AnyModel, ClassModel
+from mcd.errorbars.figure import shortened
 from mcd.predictive import Array
 from mcd.report.plots import BLUE
 from mcd.tables.encoder import ColumnEncoding
@@ -72,7 +73,7 @@ def _lay_out(ax: Axes, encoding: ColumnEncoding, values: pd.Index) -> Array:
     if encoding.labels:
         places, labels = (
             np.arange(len(values), dtype=float),
-            [label[:14] or "(blank)" for label in values],
+            [shortened(label) or "(blank)" for label in values],
         )
         ax.set_xticks(places, labels, rotation=30, ha="right", parse_math=False)
         ax.set_xlim(-0.5, len(values) - 0.5)
@@ -95,4 +96,4 @@ def _draw_interval(ax: Axes, places: Array, effect: pd.DataFrame, is_discrete: b
 
 def _draw_classes(ax: Axes, places: Array, effect: pd.DataFrame, is_discrete: bool) -> None:
     for name in effect.columns[:_CLASSES]:
-        ax.plot(places, effect[name], "o" if is_discrete else ".-", label=name[:20])
+        ax.plot(places, effect[name], "o" if is_discrete else ".-", label=shortened(name, 22))

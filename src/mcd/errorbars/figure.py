@@ -1,5 +1,9 @@
 """The verdict as a picture: calibration on the left, predictions on the right."""
 
+import io
+import logging
+import re
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +17,9 @@ from mcd.errorbars.fit import Fit
 from mcd.files import atomic_writer
 from mcd.report import plots
 
+logger = logging.getLogger(__name__)
+
+_NO_GLYPH = "Glyph .* missing from"
 _MOST_COUNTED = 12  # classes whose confusion matrix has room for its counts
 _MOST_NAMED = 30
 
@@ -47,7 +54,7 @@ def _draw_reliability(ax: Axes, verdict: ClassVerdict) -> None:
 
 def _draw_confusion(ax: Axes, verdict: ClassVerdict) -> None:
     """A row for each true class, shaded by the share of it that got each label."""
-    numbers, names = range(len(verdict.labels)), [label[:14] for label in verdict.labels]
+    numbers, names = range(len(verdict.labels)), list(map(shortened, verdict.labels))
     counts = pd.crosstab(verdict.checks["target"], verdict.checks["guess"])
     counts = counts.reindex(index=numbers, columns=numbers, fill_value=0).to_numpy()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -62,6 +69,32 @@ def _draw_confusion(ax: Axes, verdict: ClassVerdict) -> None:
             ax.text(column, row, f"{counts[row, column]:,}", color=colour, ha="center", va="center")
 
 
+def shortened(label: str, most: int = 16) -> str:
+    """Keeps both ends, since either may be what tells labels apart.
+
+    Example:
+        >>> shortened("Overweight_Level_II")
+        'Overweig…evel_II'
+    """
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+
+
 def save_figure(figure: Figure, path: Path) -> None:
     with atomic_writer(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=150)
+        file.write(rendered(figure, path.suffix[1:].lower()))
+
+
+def rendered(figure: Figure, file_format: str) -> bytes:
+    """Matplotlib would warn of each letter that its font lacks, in two lines of its own."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", _NO_GLYPH)
+        figure.savefig(file := io.BytesIO(), format=file_format, dpi=150)
+    others = [one for one in caught if not re.match(_NO_GLYPH, str(one.message))]
+    for one in others:
+        warnings.warn(one.message, stacklevel=2)
+    if len(others) < len(caught):
+        logger.warning(
+            "Warning: the plot's font lacks some letters of your names, and shows boxes for them. "
+            "To choose another, set font.family in a file named matplotlibrc in this folder."
+        )
+    return file.getvalue()

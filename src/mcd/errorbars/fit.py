@@ -85,6 +85,11 @@ def plan_fit(
     if log_target and (examples.y <= 0).any():
         cells = table.cells[examples.target.name].loc[lines[examples.y <= 0]]
         raise InputError(f"--log-target needs targets above zero, unlike {table.locate(cells)}.")
+    if (by := group or time) and table.find(by) == examples.target.name:
+        logger.warning(
+            f"Warning: the target '{examples.target.name}' itself decides which rows are held out, "
+            "so the model is calibrated and judged on values of it that it never saw."
+        )
     if group:
         labels = table.labels(group).loc[lines]
         _refuse_gaps(table, group, labels == "")
@@ -174,7 +179,7 @@ def _fit_classes(plan: FitPlan, task: Task, method: Any) -> Fit:
     logger.info("Calibrating, and comparing with logistic regression and with boosting.")
     calibration, checks, rivals = calibrate_and_check_classes(task, trained)
     verdict = ClassVerdict(checks, target.labels, plan.level)
-    for warning in verdict.warnings():
+    for warning in verdict.warnings(target.name):
         logger.warning(warning)
     lines = [
         f"On the {len(checks):,} checking rows, for the classes of '{target.name}':",

@@ -1,6 +1,5 @@
 """A fit as one page to hand to a colleague: its columns, warnings, verdict and plots."""
 
-import io
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -30,16 +29,15 @@ def kept_warnings() -> Iterator[list[str]]:
 
 def fit_page(fits: Sequence[Fit], columns: str, warnings: Sequence[str]) -> str:
     """`columns` is the account of how the table was read."""
-    from mcd.errorbars.figure import draw_checks
+    from mcd.errorbars.figure import draw_checks, rendered
     from mcd.report.html import html_image, html_page
 
     names = [fit.model.description.target.name for fit in fits]
     sections = [_text("Warnings", "\n\n".join(warnings) or "None.")]
     for name, fit in zip(names, fits, strict=True):
-        draw_checks([fit]).savefig(png := io.BytesIO(), format="png", dpi=150)
         sections += [
             _text(f"How well it predicts {name}", fit.report),
-            html_image(f"Checks of {name}", png.getvalue()),
+            html_image(f"Checks of {name}", rendered(draw_checks([fit]), "png")),
         ]
     return html_page(f"Model of {', '.join(names)}", [*sections, _text("Columns", columns)])
 

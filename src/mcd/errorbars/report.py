@@ -44,7 +44,7 @@ def warnings(examples: Examples, verdict: Verdict, outliers: pd.Series) -> Itera
     for third in verdict.too_narrow:
         yield (
             f"Warning: for {third} predictions, {100 * verdict.level:g}% intervals held only "
-            f"{verdict.thirds[third].share:.0%} of the targets."
+            f"{verdict.thirds[third].share:.0%} of the values of '{name}'."
         )
     if np.isin(examples.y, (0, 1)).all():
         yield (

@@ -23,7 +23,7 @@ def suspicions(examples: Examples) -> list[str]:
     """Warnings about totals, rare classes, placeholders and leaks, each ending in its remedy."""
     numbers = [column.name for column in examples.columns if column.kind == "number"]
     names = numbers + [column.name for column in examples.columns if column.kind == "duration"]
-    y = pd.Series(examples.y, examples.inputs.index)
+    y = pd.Series(examples.y, examples.inputs.index, name=examples.target.name)
     every = slice(None, None, 1 + len(y) // _SAMPLE_ROWS)
     columns, sample = {name: examples.inputs[name] for name in names}, examples.inputs.iloc[every]
     if examples.target.classes:
@@ -42,7 +42,7 @@ def _totals(y: pd.Series) -> Iterator[str]:
     largest = above.abs().cummax()
     for line in y.index[sums & (y.abs() > 3 * largest) & (largest > 0)][:1]:
         yield (
-            f"the target on line {line} is the sum of those above it. "
+            f"the target '{y.name}' on line {line} is the sum of those above it. "
             "If that row is a total, delete it and any others like it."
         )
 
@@ -67,7 +67,7 @@ def _class_leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     for name in inputs:
         classes = y.groupby(inputs[name], dropna=False).nunique()
         if len(classes) <= len(y) / 5 and classes.max() == 1 < y.nunique():
-            yield f"the target is determined by '{name}'. {_advice([str(name)])}"
+            yield f"the target '{y.name}' is determined by '{name}'. {_advice([str(name)])}"
 
 
 def _serial_dates(inputs: pd.DataFrame) -> Iterator[str]:
@@ -128,12 +128,13 @@ def _leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     if len(y) > 2 * x.shape[1] and (y - x @ weights).std() < _DETERMINED_ERROR:
         culprits = list(x.columns[np.abs(weights) > 10 * _DETERMINED_ERROR])
         quoted = ", ".join(f"'{name}'" for name in culprits)
-        yield f"the target is all but determined by {quoted}. {_advice(culprits)}"
+        yield f"the target '{y.name}' is all but determined by {quoted}. {_advice(culprits)}"
     with np.errstate(invalid="ignore", divide="ignore"):
         correlations = inputs.drop(columns=culprits).corrwith(y)
     for name, correlation in correlations[correlations.abs() > _COPY_CORRELATION].items():
         yield (
-            f"'{name}' nearly copies the target (correlation {correlation:.3f}). {_advice([name])}"
+            f"'{name}' nearly copies the target '{y.name}' (correlation {correlation:.3f}). "
+            + _advice([name])
         )
 
 

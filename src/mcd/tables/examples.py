@@ -79,6 +79,10 @@ def make_examples(
             with faults.gather():
                 parsed[name] = Column(name=name, kind=_kind(table, name, wish)).read(table, name)
     name = table.find(options.target)
+    if name not in parsed and guess_kind(table, name) == "date":
+        raise InputError(
+            f"the target '{name}' holds dates. Predict a number, such as the days until each."
+        )
     if name not in parsed and len(faults.messages) == 1:
         may_be_labels = classes is False and table.labels(name).nunique() <= _FEW_CLASSES
         faults.refuse("If its values are labels, give --classes" * may_be_labels)
