@@ -115,7 +115,7 @@ def test_a_command_runs_again_over_its_own_output(run, commands):
     ("pattern", "kind"),
     [
         ("results/reproduce.*", outputs.REPORT),
-        ("results/a*.md", outputs.REPORT),
+        ("results/a[bg]*.md", outputs.REPORT),
         ("results/**/*.png", outputs.FIGURE),
         ("results/experiments/*.json", outputs.EXPERIMENT),
         ("tests/errorbars/model-format-1.mcd", outputs.MODEL),

@@ -58,6 +58,18 @@ def test_a_late_fault_is_refused_before_any_row_is_printed(predict, piles, monke
     assert "'deep' (line 301" in result.err
 
 
+def test_a_cell_too_long_for_a_workbook_is_not_cut_short(predict, piles):
+    result = predict(piles[:3].assign(note=["a", "b" * 40_000, "c"]), "--out", "out.xlsx")
+    assert "'note' has more on line 3" in result.err
+    assert not Path("out.xlsx").exists()
+
+
+@pytest.mark.parametrize("cell", [[1, 2], b"\xff"])
+def test_a_parquet_column_that_is_not_plain_is_named(mcd, model_path, piles, cell):
+    piles[:3].assign(extra=[cell] * 3).to_parquet("new.parquet")
+    assert "cannot read new.parquet: 'extra' holds" in mcd("predict", model_path, "new.parquet").err
+
+
 def test_a_sample_of_very_many_rows_is_scored(predict, piles, in_blocks, monkeypatch):
     in_blocks()
     monkeypatch.setattr("mcd.errorbars.predict.MOST_SCORED", 150)

@@ -26,6 +26,7 @@ Answered = Iterable[tuple[Table, pd.DataFrame]]  # blocks of a table, each with 
 
 MAX_XLSX_CELLS = 5_000_000
 _XLSX_ROWS = 2**20 - 1
+_XLSX_CHARACTERS = 2**15 - 1  # XlsxWriter would cut a longer cell short, and say nothing.
 _CHUNK_ROWS = 20_000
 _FORMULA = r"^\s*[=@+-]"
 _PLAIN = r"^(?:-?[\d.]+(?:[eE][+-]?\d+)?)?$"  # which needs neither quotes nor an apostrophe
@@ -155,6 +156,12 @@ def check_xlsx_size(table: Table) -> None:
             f"a workbook takes up to {MAX_XLSX_CELLS:,} cells in {_XLSX_ROWS:,} rows. "
             "Write a .csv file instead."
         )
+    for name, cells in table.cells.items():
+        if (is_long := cells.str.len() > _XLSX_CHARACTERS).any():
+            raise InputError(
+                f"a workbook's cell takes up to {_XLSX_CHARACTERS:,} characters, and '{name}' has "
+                f"more on line {is_long.idxmax()}. Write a .csv file instead."
+            )
 
 
 def write_xlsx(table: Table, answers: pd.DataFrame, file: BinaryIO) -> None:

@@ -216,7 +216,8 @@ def parquet_grids(source: BinaryIO, rows: int | None = None) -> Iterator[Grid]:
             yield replace(_typed_grid(names, part.columns, "Parquet", line), stored=part.columns)
             line += len(part)
     except (pa.ArrowException, OSError) as error:
-        raise InputError(f"it is not a Parquet file of plain columns ({error}).") from None
+        reason = " ".join(str(error).split())
+        raise InputError(f"it is not a Parquet file of plain columns ({reason}).") from None
 
 
 def from_frame(frame: pd.DataFrame) -> Grid:
@@ -242,7 +243,7 @@ def _plain(column: pd.Series) -> pd.Series:
 def _typed_grid(
     names: list[str], columns: list[pa.ChunkedArray], description: str, first_line: int = 1
 ) -> Grid:
-    cells = _frame(map(_column_as_text, columns))
+    cells = _frame(map(_column_as_text, names, columns))
     if cells.empty:
         raise InputError("it is empty.")
     cells.index += first_line
@@ -255,8 +256,13 @@ def _typed_grid(
     return Grid(cells.set_axis(names, axis="columns"), description, named=True, stored_kinds=kinds)
 
 
-def _column_as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    text = column.cast(pa.large_string())
+def _column_as_text(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        text = column.cast(pa.large_string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        raise InputError(
+            f"'{name}' holds {column.type}, and not plain values. Leave that column out."
+        ) from None
     if pa.types.is_duration(column.type):  # A bare count could be of seconds or of nanoseconds.
         unit, space = (pa.scalar(part, pa.large_string()) for part in (column.type.unit, " "))
         text = pc.binary_join_element_wise(text, unit, space)
