@@ -129,6 +129,8 @@ def test_the_command_accounts_for_columns_and_rows_and_draws(mcd, piles):
         ("--out other.xlsx", "a table's name"),
         ("--out .", "is a folder"),
         ("--out piles.csv/m.mcd", "cannot be written"),
+        ("--effort most", "'most' is not one of low, medium, high"),
+        ("--effort low --quick", "not allowed with argument --effort"),
         ("--protocol strnog", "Did you mean 'strong'"),
         ("--protocol paper", "takes published settings"),
         ("--plot p.bmp", "must end in"),

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcd import Model
+from mcd import Model, load
 from mcd.errorbars.figure import draw_checks
-from mcd.errorbars.fit import fit_model
+from mcd.errorbars.fit import choose_method, fit_model
 from mcd.errorbars.training import Task, train
 from mcd.errorbars.verdict import Verdict
 
@@ -29,6 +29,20 @@ def test_intervals_follow_skewed_noise_of_changing_size(plan, small_pool):
     width = answers["upper"] - answers["lower"]
     assert width[noise > 0.8].mean() == pytest.approx(0.9 * np.log(19), rel=0.2)
     assert width[noise < 0.4].mean() < width[noise > 0.8].mean() / 2
+
+
+def test_the_lowest_effort_still_finds_a_curve(mcd, piles):
+    piles[:250].to_csv("piles.csv", index=False)
+    assert mcd("fit", "piles.csv", "--target=load", "--effort=Low", "--out=m.mcd").status == 0
+    errors = load("m.mcd").predict(piles[250:])["mean"] - piles["load"][250:]
+    assert errors.std() < 1.6  # the noise is 1, and a straight line's error is 5
+
+
+@pytest.mark.parametrize(("protocol", "count"), [("pool-low", 3), ("pool-medium", 7)])
+def test_each_effort_can_be_a_line_and_can_ignore_inputs(protocol, count):
+    members = choose_method(protocol).members
+    assert len(members) == count
+    assert {"line", "screened"} < members.keys()
 
 
 def test_a_target_that_is_mostly_zero(plan, small_pool):

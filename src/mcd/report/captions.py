@@ -22,12 +22,15 @@ FEW_SPLITS_NOTE = (
     f"Runs that share fewer than {FEWEST_SPLITS} splits are not compared for bold, as a test on so "
     "few would call nearly all of them ties."
 )
+_EFFORT_NOTE = "The pool's lower efforts were chosen on validation rows of the suite's first split."
 _RECIPE_NOTES = {
     "strong": "The recipe of strong was chosen on validation rows of the nine published sets, "
     "which as splits overlap hold about 42% of their test rows; no other table played a part.",
     "pool": "The recipe of pool was chosen on rows of the suite outside its first split's test "
     "set, starting from a trial that had been scored on the suite, concrete and power. Its "
     "widening was chosen on gaps and edges cut inside training rows of all 22 tables.",
+    "pool-low": _EFFORT_NOTE,
+    "pool-medium": _EFFORT_NOTE,
 }
 OTHER_SPLITS_NOTE = f"{OTHER_SPLITS} Not known to be on the same splits as ours."
 _HELD_OUT = {
@@ -153,7 +156,7 @@ def prior_choices(results: Sequence[Result]) -> list[str]:
     fixed = dict.fromkeys(one.run.protocol for one in results if one.run.uses_published_tau)
     origin = "is from the author's search, which saw rows of other splits"
     protocols = {one.run.protocol for one in results}
-    recipes = [note for protocol, note in _RECIPE_NOTES.items() if protocol in protocols]
+    recipes = list({note: None for name, note in _RECIPE_NOTES.items() if name in protocols})
     return [f"The τ of {', '.join(fixed)} {origin}."] * bool(fixed) + recipes
 
 

@@ -1,0 +1,20 @@
+# @package _global_
+# `mcd fit --effort low`: three of the pool's members, briefly trained, in about CatBoost's time.
+defaults:
+  - errorbars-pool
+
+protocol: pool-low
+train:
+  base_steps: 800
+  learning_rate: 0.02
+  checkpoints: 4
+  snapshots: 4
+pool: # leaves medium, screened and line
+  smooth: null
+  exact: null
+  wide: null
+  relu: null
+  coarse: null
+  fine: null
+  periodic: null
+  screened_bins: null
