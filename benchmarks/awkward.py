@@ -6,7 +6,6 @@ Each seed draws a table of each kind. Every method learns from it, and predicts 
 """
 
 import argparse
-import logging
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -24,7 +23,7 @@ from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 from timing import machine
-from tqdm import tqdm
+from workers import on_all_cores
 
 import mcd
 from mcd.metrics import rmse
@@ -208,10 +207,9 @@ def main() -> None:
     add("--seeds", type=int, default=5, help="at least 2 (default: 5)")
     add("--cache", type=Path, help="a folder of finished scores, to resume an interrupted run")
     options = parser.parse_args()
-    logging.basicConfig(level=logging.ERROR)
     cached = Memory(options.cache, verbose=0).cache(score)
-    runs = tqdm(list(product(range(options.seeds), KINDS)))
-    scores = [row for seed, name in runs for row in cached(name, seed)]
+    runs = list(product(KINDS, range(options.seeds)))
+    scores = [row for rows in on_all_cores(cached, runs) for row in rows]
     print(markdown(pd.DataFrame(scores), options.seeds))
 
 

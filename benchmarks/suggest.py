@@ -6,7 +6,6 @@ A real table stands in for the laboratory: a row's target is hidden until a meth
 """
 
 import argparse
-import logging
 import warnings
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
@@ -24,7 +23,7 @@ from sklearn.preprocessing import minmax_scale
 from skopt.acquisition import gaussian_ei
 from skopt.utils import cook_estimator
 from timing import machine
-from tqdm import tqdm
+from workers import on_all_cores
 
 import mcd
 from mcd.datasets.load import load_dataset, parse_dataset
@@ -142,6 +141,7 @@ def explore(lab: Laboratory) -> dict[str, float]:
 
 
 def score(name: str, seed: int, explores: bool) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    warnings.simplefilter("ignore", ConvergenceWarning)
     lab, run = Laboratory(read(name), GOALS[name], seed), {"table": name, "seed": seed}
     found = {method: search(lab, choose) for method, choose in CHOOSERS.items()}
     found["random"] = random_search(lab)
@@ -235,11 +235,11 @@ def main() -> None:
     options = parser.parse_args()
     if not 2 <= options.explore_seeds <= options.seeds:
         parser.error("--explore-seeds is from 2 to --seeds")
-    logging.basicConfig(level=logging.ERROR)
-    warnings.simplefilter("ignore", ConvergenceWarning)
     cached = Memory(options.cache, verbose=0).cache(score)
-    runs = tqdm(list(product(range(options.seeds), GOALS)))
-    scores = [cached(name, seed, seed < options.explore_seeds) for seed, name in runs]
+    runs = product(range(options.seeds), GOALS)
+    scores = on_all_cores(
+        cached, [(name, seed, seed < options.explore_seeds) for seed, name in runs]
+    )
     searches = pd.DataFrame(row for rows, _ in scores for row in rows)
     searches = searches.pivot(index=["table", "seed"], columns="method")
     explored = pd.DataFrame(row for _, row in scores if row).set_index(["table", "seed"])

@@ -6,7 +6,6 @@ Each seed draws a table, fits it, and then predicts 1,000 new rows of the same k
 """
 
 import argparse
-import logging
 import sys
 import tempfile
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
+from workers import on_all_cores
 
 from mcd.errorbars.checking import calibrate_and_check
 from mcd.errorbars.fit import choose_method, plan_fit
@@ -97,12 +96,13 @@ def small_pool() -> dict[str, Any]:
     return {"train.base_steps": SMALL_STEPS, "samples": 100} | {f"pool.{n}": None for n in others}
 
 
-def simulate(case: Case, seed: int, method: Any, folder: Path) -> dict[str, float]:
+def simulate(case: Case, seed: int, method: Any) -> dict[str, float]:
     """The steps of `fit_model`, without the rivals and the warnings."""
     tables = []
     for frame in case.draw(np.random.default_rng(seed), case.rows):
-        frame.to_csv(folder / "table.csv", index=False)
-        table = read_table(folder / "table.csv")
+        with tempfile.TemporaryDirectory() as folder:
+            frame.to_csv(path := Path(folder, "table.csv"), index=False)
+            table = read_table(path)
         tables.append((table, make_examples(table, ColumnOptions(target="y"), case.group)))
     (table, known), (_, fresh) = tables
     plan = plan_fit(table, known, group=case.group, time=case.time, seed=seed)
@@ -148,7 +148,6 @@ def main() -> None:
     parser.add_argument("--small-pool", action="store_true", help="fewer members and steps")
     parser.add_argument("--most-rows", type=int, default=1000, help="skip any larger table")
     options = parser.parse_args()
-    logging.getLogger("mcd").setLevel(logging.ERROR)
     method: Any = choose_method(PROTOCOL, small_pool() if options.small_pool else {})
     pool = f"The pool has the members {', '.join(method.members)}"
     lines = [
@@ -164,11 +163,9 @@ def main() -> None:
         "| --- |" + " ---: |" * 6,
     ]
     print("\n".join(lines))
-    with tempfile.TemporaryDirectory() as folder:
-        for case in (case for case in CASES if case.rows <= options.most_rows):
-            seeds = tqdm(range(options.seeds), case.name, leave=False, disable=None)
-            runs = pd.DataFrame([simulate(case, seed, method, Path(folder)) for seed in seeds])
-            print(table_row(case, runs), flush=True)
+    for case in (case for case in CASES if case.rows <= options.most_rows):
+        runs = on_all_cores(simulate, [(case, seed, method) for seed in range(options.seeds)])
+        print(table_row(case, pd.DataFrame(runs)), flush=True)
 
 
 if __name__ == "__main__":
