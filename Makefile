@@ -8,8 +8,8 @@ SUITE_RUNS := runs/suite --method strong pool pool-medium pool-low catboost ngbo
 SUITE := $(SUITE_RUNS) --metric rmse crps ll coverage_90 cpu_seconds
 CONTROL := runs/no-dropout --method no-dropout pool --metric rmse crps ll coverage_90
 AWAY := $(MCD) run --recipe experiments/away.yaml
-AWAY_METHODS := --method unwidened pool gp ensemble bbb bayesopt concrete catboost ngboost
-AWAY_SCORES := --metric ll crps coverage_90 interval_score_90 auroc
+AWAY_SCORES := --overall --metric ll crps coverage_90 interval_score_90 auroc
+AWAY_RUNS := runs/away --method pool unwidened gp ensemble bbb bayesopt concrete catboost ngboost
 NINE := boston,concrete,energy,kin8nm,naval,power,protein,wine,yacht
 EXPERIMENTS := co2 digits explore kernel
 TABLES ?= runs/tables
@@ -84,6 +84,20 @@ no-dropout: .venv/core ## run the pool with and without dropout, on one split of
 	$(call save,$(MCD) report $(CONTROL) --overall && echo && $(MCD) report $(CONTROL),results/no-dropout.md)
 	$(MCD) run dataset=protein protocol=strong,pool -m 'splits=[0]' out=runs/zeros
 	$(call save,$(BIN)/python benchmarks/protein_zeros.py runs/zeros,results/protein-zeros.md)
+
+away: .venv/peers ## test every method's error bars on gap and edge splits
+	$(AWAY) protocol=pool,gp,ensemble,bbb,bayesopt,concrete,catboost,ngboost
+	$(AWAY) protocol=pool widening=0 name=unwidened
+	$(AWAY) protocol=paper dataset=$(NINE)
+	for kind in gap edge; do \
+	  $(call save,$(MCD) report $(AWAY_RUNS) --split $$kind $(AWAY_SCORES) && echo && \
+	    $(MCD) report runs/away --method pool paper --split $$kind $(AWAY_SCORES) && echo && \
+	    $(MCD) report $(AWAY_RUNS) --split $$kind --metric coverage_90 interval_score_90,results/away-$$kind.md) || exit; \
+	done
+	$(MCD) report $(AWAY_RUNS) --split edge --figure distance --out results/away-distance.png
+	$(MCD) run --recipe experiments/widening.yaml
+	$(MCD) report runs/widening --method unwidened pool --overall --metric crps ll coverage_90 \
+	  --out results/widening.md
 
 ablation: .venv/core ## run strong without each of its parts, on validation rows
 	$(MCD) run --recipe experiments/ablation.yaml
