@@ -28,7 +28,7 @@ def test_a_record_holds_its_settings_and_what_was_chosen(mcd, folder):
     (record,) = folder.records()
     assert record.run.changes == {"train.epochs": 2, "samples": 20}
     groups = {"model", "train", "search", "pool"}
-    assert set(record.run.config) == {*groups, "samples", "engine", "device"}
+    assert set(record.run.config) == {*groups, "samples", "engine", "device", "widening"}
     assert (record.engine, record.run.config["engine"]) == ("fused", "fused")
     assert record.chosen["tau"] == pytest.approx(0.159708)
     assert record.scores["rmse_weight_averaged"] != record.scores["rmse"]

@@ -31,7 +31,11 @@ class WidenedPool(FittedPool):
     strength: float  # a factor on the added standard deviation
 
     def predict(self, x: Array) -> Mixture:
-        prediction, added = super().predict(x), self.added_variance(x)
+        return self.predict_with(x, self.added_variance(x))
+
+    def predict_with(self, x: Array, added: Array) -> Mixture:
+        """The pool's own prediction, with this variance, [rows], added to the model's."""
+        prediction = super().predict(x)
         return WidenedMixture(prediction, added) if added.any() else prediction
 
     def added_variance(self, x: Array) -> Array:

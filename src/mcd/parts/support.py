@@ -7,7 +7,7 @@ import numpy as np
 
 from mcd.predictive import Array
 
-_LEAST_GAP = 0.05  # of an input's range, so that it has at most 20
+LEAST_GAP = 0.05  # of an input's range, so that it has at most 20
 _MOST_OVERSHOOT = 1e12  # so that a vast value overflows nothing
 
 
@@ -30,7 +30,7 @@ class Support:
         """x is the training rows, [rows, inputs]."""
         gaps = [np.empty((0, 3))]
         for index, values in enumerate(map(np.unique, x.T)):
-            at = np.flatnonzero(np.diff(values) > _LEAST_GAP * np.ptp(values))
+            at = np.flatnonzero(np.diff(values) > LEAST_GAP * np.ptp(values))
             if len(values) > 2:  # nothing lies between a flag's two values
                 gaps.append(np.column_stack([np.full(len(at), index), values[at], values[at + 1]]))
         return cls(x.min(axis=0), x.max(axis=0), np.vstack(gaps))
