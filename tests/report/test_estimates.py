@@ -86,3 +86,8 @@ def test_nothing_is_best_without_a_rival_on_five_shared_splits():
         best_and_ties({"a": dict.fromkeys(range(5), 1), "b": dict.fromkeys(range(1, 6), 0)}, 1)
         == set()
     )
+
+
+def test_values_that_differ_only_by_rounding_have_no_error():
+    assert Estimate.of([0.3, 0.1 + 0.2]).error == 0
+    assert Estimate.of([0.3, 0.3002]).error == pytest.approx(0.0001 / 2**0.5)

@@ -26,10 +26,11 @@ class Estimate:
     def of(cls, values: Iterable[float]) -> "Estimate":
         """The error is the population deviation over sqrt(splits), as in the author's tables."""
         array = np.fromiter(values, float)
-        # Shifted, so that equal values have an error of exactly zero.
+        # Shifted, so that the mean of equal values is exactly theirs.
         first, rest = float(array[0]), array - array[0]
         error = float(rest.std()) / math.sqrt(len(array)) if len(array) > 1 else None
-        return cls(first + float(rest.mean()), error)
+        is_rounding = error and error < 1e-12 * abs(first)
+        return cls(first + float(rest.mean()), 0.0 if is_rounding else error)
 
     @property
     def decimals(self) -> int:
