@@ -8,8 +8,6 @@ from mcd.outputs import check_model_output
 
 from .reading import add_reading_options, parse_with_gaps
 
-_EFFORTS = {"low": "pool-low", "medium": "pool-medium", "high": "errorbars-pool"}
-
 
 def main(arguments: list[str]) -> int:
     options = vars(parse_with_gaps(_parser(), arguments))
@@ -20,12 +18,6 @@ def main(arguments: list[str]) -> int:
 
     fit(file, **options, out=out, show=partial(print, flush=True))
     return 0
-
-
-def _protocol_at(effort: str) -> str:
-    if effort.lower() not in _EFFORTS:
-        raise argparse.ArgumentTypeError(f"'{effort}' is not one of {', '.join(_EFFORTS)}")
-    return _EFFORTS[effort.lower()]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -62,8 +54,6 @@ def _parser() -> argparse.ArgumentParser:
     )
     add(
         "--effort",
-        dest="protocol",
-        type=_protocol_at,
         metavar="{low,medium,high}",
         help="how long the pool trains, from about a tenth of the time (default: high)",
     )

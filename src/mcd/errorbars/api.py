@@ -33,6 +33,8 @@ logger = logging.getLogger(__name__)
 Data: TypeAlias = pd.DataFrame | StrPath | Table
 Names = str | int | Sequence[str | int]
 
+_EFFORTS = {"low": "pool-low", "medium": "pool-medium", "high": "errorbars-pool"}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -183,7 +185,8 @@ def fit(
     target: Names,
     *,
     classes: bool = False,
-    protocol: str = "errorbars-pool",
+    protocol: str = _EFFORTS["high"],
+    effort: str | None = None,
     config_dir: StrPath | Sequence[StrPath] = (),
     level: float = 0.9,
     log_target: bool = False,
@@ -235,6 +238,7 @@ def fit(
     group, time = (None if name is None else str(name) for name in (group, time))
     if group and time:
         raise InputError("rows are held out by group or by time, and not by both.")
+    protocol = protocol if effort is None else _protocol_at(effort, protocol)
     method = choose_method(protocol, folders=list(map(Path, _several(config_dir))))
     wishes = {"drop": drop, "number": number, "date": date, "category": category}
     holding = {"level": level, "log_target": log_target, "group": group, "time": time, "seed": seed}
@@ -287,6 +291,14 @@ def _several(values: Any) -> tuple[str, ...]:
 def _files(*given: object) -> list[Path]:
     paths = (one.path if isinstance(one, Table) else one for one in given)
     return [Path(one) for one in paths if isinstance(one, str | os.PathLike)]
+
+
+def _protocol_at(effort: str, protocol: str) -> str:
+    if protocol != _EFFORTS["high"]:
+        raise InputError("an effort chooses the protocol, so give only one of the two.")
+    if str(effort).lower() not in _EFFORTS:
+        raise InputError(f"the effort '{effort}' is not one of {', '.join(_EFFORTS)}.")
+    return _EFFORTS[effort.lower()]
 
 
 def _check_seed(seed: int) -> None:
