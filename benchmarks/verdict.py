@@ -19,7 +19,7 @@ from workers import on_all_cores
 
 from mcd.errorbars.checking import calibrate_and_check
 from mcd.errorbars.fit import choose_method, plan_fit
-from mcd.errorbars.forecast import predict_rows
+from mcd.errorbars.rows import predict_rows
 from mcd.errorbars.training import Task, train
 from mcd.errorbars.verdict import Verdict
 from mcd.planning.protocols import load_protocol

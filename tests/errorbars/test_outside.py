@@ -76,3 +76,32 @@ def test_a_file_of_ordinary_rows_can_still_have_drifted():
     assert (flags(some) != "").mean() < 0.05
     assert drifted(some) == ["soil", "b"]
     assert drifted(some[:5]) == []
+
+
+@pytest.mark.parametrize("mistyped", ["spare0", "tied"])
+def test_a_typo_in_a_small_table_blinds_no_test(mistyped):
+    frame = table(120, 0)
+    frame.loc[0, mistyped] = 100 * frame[mistyped].max()
+    flags, _ = learn(frame)
+    fresh = table(300, 1)
+    assert flags(fresh.assign(b=20.0)).str.startswith("b above").all()
+    assert (flags(fresh) != "").mean() < 0.05
+
+
+def test_a_value_in_a_gap_is_flagged_even_if_one_stray_row_ends_the_gap():
+    frame = table(400, 0).assign(b=np.r_[np.linspace(0, 3, 200), np.linspace(7, 10, 200)])
+    flags, _ = learn(frame)
+    assert flags(frame[:3].assign(b=[2.222, 5, 8.888])).tolist() == ["", "b between 3 and 7", ""]
+    flags, _ = learn(frame.assign(b=[31, *frame["b"][1:]]))
+    assert flags(frame[:2].assign(b=[8.888, 15])).tolist() == ["", "b between 10 and 31"]
+
+
+def test_a_first_missing_value_is_ordinary_only_where_many_columns_have_just_one():
+    def sparse(rows, seed):
+        frame = table(rows, seed, spare=100).select_dtypes("number")
+        return frame.mask(np.random.default_rng(seed).random(frame.shape) < 0.003)
+
+    flagged = [learn(sparse(200, seed))[0](sparse(1000, seed + 1)) != "" for seed in range(4)]
+    assert np.mean(flagged) < 0.05
+    flags, _ = learn(table(200, 0))
+    assert flags(table(5, 1).assign(b=np.nan)).str.contains("b is missing").all()

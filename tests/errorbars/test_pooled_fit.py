@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mcd import Model, load
+from mcd import InputError, Model, load
+from mcd import fit as mcd_fit
 from mcd.errorbars.figure import draw_checks
 from mcd.errorbars.fit import choose_method, fit_model
 from mcd.errorbars.training import Task, train
@@ -98,3 +99,33 @@ def test_the_pool_is_given_folds_of_whole_groups(plan, piles, small_pool, caplog
     for index, part in enumerate(trained.held_out):
         assert not set(part.fold.train % 4) & set(part.fold.test % 4)
         assert index not in part.calibrators
+
+
+def test_doubt_grows_with_the_time_since_the_last_date():
+    days = np.arange(800)
+    load = days / 100 + np.random.default_rng(0).normal(0, 0.3, 800)
+    frame = pd.DataFrame({"day": pd.date_range("2022-01-01", periods=800), "load": load})
+    answers = mcd_fit(frame[:600:2], "load", effort="low").predict(frame[600:])
+    assert frame["load"][600:].between(answers["lower"], answers["upper"]).mean() > 0.75
+    assert answers["model_std"].iloc[-1] > 3 * answers["model_std"].iloc[0]
+
+
+def test_a_value_that_no_training_row_lacked_costs_what_it_would_have_told():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(0, 10, (600, 2)), columns=["depth", "idle"])
+    frame["load"] = rng.normal(3 * frame["depth"], 0.3)
+    model = mcd_fit(frame[:300], "load", effort="low")
+    fresh = frame[300:]
+    answers = model.predict(fresh.assign(depth=np.nan))
+    assert answers["model_std"].mean() == pytest.approx(3 * 10 / 12**0.5, rel=0.35)
+    assert fresh["load"].between(answers["lower"], answers["upper"]).mean() > 0.75
+    assert model.predict(fresh.assign(idle=np.nan))["std"].mean() < 1
+    pair = fresh[:2].assign(depth=[np.nan, 5.0], idle=[5.0, np.nan])
+    assert model.predict(pair)["std"].iloc[0] == pytest.approx(
+        model.predict(pair[:1])["std"].item()
+    )
+
+
+def test_an_effort_and_a_protocol_are_refused_together(piles):
+    with pytest.raises(InputError, match="only one of the two"):
+        mcd_fit(piles, "load", protocol="linear", effort="low")

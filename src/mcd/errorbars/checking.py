@@ -8,8 +8,9 @@ import pandas as pd
 
 from mcd.datasets.splits import Rows
 from mcd.errorbars.calibration import Calibration, Errors, rows_needed
-from mcd.errorbars.forecast import CHUNK_ROWS, Forecast, predict_rows
+from mcd.errorbars.forecast import Forecast
 from mcd.errorbars.partition import MOST_HELD
+from mcd.errorbars.rows import CHUNK_ROWS, predict_rows
 from mcd.errorbars.training import HeldOut, Task, Trained
 from mcd.predictive import Array
 from mcd.progress import progress_bar

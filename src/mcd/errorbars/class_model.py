@@ -12,8 +12,8 @@ from mcd.contract import Predictor
 from mcd.errorbars.calibration import check_level
 from mcd.errorbars.class_calibration import ClassCalibration
 from mcd.errorbars.class_verdict import ClassVerdict, outcomes
-from mcd.errorbars.forecast import CHUNK_ROWS
 from mcd.errorbars.model import Description, TableModel
+from mcd.errorbars.rows import CHUNK_ROWS
 from mcd.predictive import Array, Mixture
 from mcd.progress import progress_bar
 from mcd.tables.classes import label_values

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from mcd.categorical import entropy
 from mcd.errorbars.class_model import AnyModel, ClassModel
-from mcd.errorbars.forecast import predict_rows
 from mcd.errorbars.model import Description
 from mcd.errorbars.outliers import are_large
 from mcd.errorbars.partition import row_hashes
+from mcd.errorbars.rows import predict_rows
 from mcd.errors import InputError
 from mcd.predictive import Array
 from mcd.progress import progress_bar

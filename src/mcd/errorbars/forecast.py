@@ -1,34 +1,22 @@
 """A model's uncalibrated answer for some rows, reduced to what calibration needs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from mcd.contract import Predictor
 from mcd.errorbars.quantiles import Quantiles
 from mcd.methods.widening import WidenedMixture
 from mcd.predictive import Array, Mixture
-from mcd.tables.encoder import ColumnEncoding, encode
 
-CHUNK_ROWS = 1000
 LARGEST_LOG = 100  # Far outside the data, a log target's standard deviation could overflow.
 # Beyond this normal score, a mixture's tail is that of whichever faint component is widest.
 EDGE = 2.5
 _FEW_COMPONENTS = 10  # whose exact quantiles cost little
 _MOST_COMPONENTS = 400  # More than these take longer to search than to merge.
-
-
-def predict_rows(
-    network: Predictor, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame
-) -> Iterator[Mixture]:
-    """A few rows at a time, so that memory does not grow with rows times passes."""
-    for start in range(0, len(inputs), CHUNK_ROWS):
-        yield network.predict(encode(encodings, inputs.iloc[start : start + CHUNK_ROWS]))
 
 
 @dataclass(frozen=True, eq=False)

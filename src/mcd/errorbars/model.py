@@ -10,11 +10,10 @@ from pydantic import Field
 
 from mcd.contract import Predictor
 from mcd.errorbars.calibration import Calibration, check_level
-from mcd.errorbars.forecast import CHUNK_ROWS
 from mcd.errorbars.limits import NO_LIMITS, Limits
 from mcd.errorbars.outside import Familiar
+from mcd.errorbars.rows import CHUNK_ROWS, predict_chunk
 from mcd.errorbars.symmetric import SymmetricCalibration
-from mcd.predictive import Array
 from mcd.progress import progress_bar
 from mcd.schema import checked
 from mcd.tables.columns import Column
@@ -57,19 +56,19 @@ class TableModel:
         limits.check(self.calibration)
         encodings, is_log = self.description.encodings, self.description.log_target
 
-        def answer(x: Array) -> pd.DataFrame:
-            prediction = self.network.predict(x)
+        def answer(rows: pd.DataFrame) -> pd.DataFrame:
+            prediction = predict_chunk(self.network, encodings, rows)
             more = limits.answers(self.calibration, prediction, is_log)
             return self.calibration.answers(prediction, level, is_log).assign(**more)
 
         if len(inputs) <= CHUNK_ROWS:
-            return answer(encode(encodings, inputs))
+            return answer(inputs)
         first = encode(encodings, inputs.iloc[:1])
         cells = first.size + self.network.predict(first).components
         size = min(1 + _CHUNK_CELLS // cells, _MOST_CHUNK_ROWS)
         chunks = [inputs.iloc[start : start + size] for start in range(0, len(inputs), size)]
         with ThreadPoolExecutor(_thread_count()) as threads:
-            parts = threads.map(lambda chunk: answer(encode(encodings, chunk)), chunks)
+            parts = threads.map(answer, chunks)
             shown = progress_bar(True, "Predicting", parts, len(chunks))
             return pd.concat(shown, ignore_index=True)
 

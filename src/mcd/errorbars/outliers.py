@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from mcd.contract import Predictor
 from mcd.errorbars.calibration import Calibration
-from mcd.errorbars.forecast import Forecast, predict_rows
+from mcd.errorbars.forecast import Forecast
+from mcd.errorbars.rows import predict_rows
 from mcd.errorbars.training import Task, Trained
 from mcd.predictive import Array
 from mcd.tables.encoder import ColumnEncoding, encode

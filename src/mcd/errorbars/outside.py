@@ -5,19 +5,22 @@ raises no more false alarms than a narrow one.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from mcd.errorbars.relations import Relation, find_relations
+from mcd.parts.support import LEAST_GAP, Support
 from mcd.predictive import Array
 from mcd.schema import checked
 from mcd.tables.encoder import ENCODED_LABELS, ColumnEncoding
 
 # The shares of ordinary rows that the three tests may flag.
 _FOR_RANGES, _FOR_RELATIONS, _FOR_LABELS = 0.015, 0.01, 0.01
+_MOST_LEAD = 4.0  # of the worst scores over the next, beyond which they are slips
 _MOST_ROWS, _MOST_CELLS = 4000, 1_000_000  # to learn relations and shares from
 _MOST_LABELS = 2000  # in all the relations, whose search takes the square of the inputs
 _CHUNK_CELLS = 2_000_000
@@ -37,11 +40,13 @@ class Histogram:
 class Familiar:
     """What ordinary rows look like, beyond each column's range. It holds no training row."""
 
-    margin: float = 0.0  # how far past its range a value may lie, as a share of that range
+    margin: float = 0.0  # how far from its column's values a value may lie, as a share of the range
     open_columns: tuple[str, ...] = ()  # categories in which new labels are ordinary
     relations: tuple[Relation, ...] = ()
     most_strain: float = 0.0
     histograms: tuple[Histogram, ...] = ()
+    holes: tuple[tuple[str, float, float], ...] = ()  # a column, and two values with none between
+    any_may_be_missing: bool = False
 
     @classmethod
     def learn(cls, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> Self:
@@ -51,12 +56,16 @@ class Familiar:
         sample = inputs.iloc[rows[: np.clip(_MOST_CELLS // width, 300, _MOST_ROWS)]]
         relations, strains = find_relations(*_numbers(encodings, sample))
         places = [_places(one, sample[one.column.name]) for one in encodings]
+        numbers = inputs[[one.column.name for one in encodings if one.column.kind != "category"]]
+        is_missing = numbers.isna()
         return cls(
-            margin=_threshold(_overshoots(encodings, inputs), _FOR_RANGES),
+            margin=_threshold(_isolation(numbers), _FOR_RANGES),
             open_columns=_open_columns(encodings, inputs),
             relations=tuple(relations),
             most_strain=max(1.0, _threshold(strains, _FOR_RELATIONS)),
             histograms=tuple(_histogram(values, _edges(values)) for values in places),
+            holes=tuple(_holes(numbers)),
+            any_may_be_missing=bool(_is_usual((is_missing.sum() == 1).sum(), len(inputs))),
         )
 
     def flags(self, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> list[str]:
@@ -64,7 +73,7 @@ class Familiar:
         flags = np.full(len(inputs), "", dtype=object)
         for encoding in encodings:
             if (name := encoding.column.name) not in self.open_columns:
-                for rows, reason in encoding.surprises(inputs[name], self.margin):
+                for rows, reason in self._surprises(encoding, inputs[name]):
                     flags[rows] += f"; {reason}"
         for row, reason in self._broken_relations(encodings, inputs) if self.relations else ():
             flags[row] = flags[row] or reason
@@ -100,6 +109,25 @@ class Familiar:
                 found[encoding.column.name] = moved
         return sorted(found, key=lambda name: -found[name])
 
+    def _surprises(
+        self, encoding: ColumnEncoding, values: pd.Series
+    ) -> Iterator[tuple[NDArray[np.bool_], str]]:
+        """Rows unlike any training row in this column, with the reason."""
+        name, show = encoding.column.name, encoding.show
+        if encoding.column.kind == "category":
+            new, blank = ~values.isin(encoding.labels).to_numpy(), (values == "").to_numpy()
+            yield new & ~blank, f"{name} is a new category"
+            yield new & blank, f"{name} is missing"
+            return
+        numbers, slack = values.to_numpy(float), self.margin * (encoding.high - encoding.low)
+        yield numbers < encoding.low - slack, f"{name} below {show(encoding.low)}"
+        yield numbers > encoding.high + slack, f"{name} above {show(encoding.high)}"
+        for _, below, above in (hole for hole in self.holes if hole[0] == name):
+            is_inside = (below + slack < numbers) & (numbers < above - slack)
+            yield is_inside, f"{name} between {show(below)} and {show(above)}"
+        if not (encoding.gaps or self.any_may_be_missing):
+            yield np.isnan(numbers), f"{name} is missing"
+
     def _broken_relations(
         self, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame
     ) -> Iterator[tuple[int, str]]:
@@ -117,29 +145,48 @@ class Familiar:
 
 
 def _threshold(scores: Array, share: float) -> float:
-    """What a new row's score exceeds with this chance, or as seldom as so few rows can tell."""
-    return float(np.sort(scores)[-max(1, int(share * (len(scores) + 1)))])
+    """What a new row's score exceeds with this chance, or as seldom as so few rows can tell.
+
+    On a small table that is the greatest score, which a typo could make vast. So it is held to a
+    few times the second after it.
+    """
+    worst, rows = np.sort(scores)[::-1], len(scores) + 1
+    at = max(1, int(share * rows))
+    return float(min(worst[at - 1], _MOST_LEAD * worst[min(at + 1, len(worst) - 1)]))
 
 
-def _overshoots(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> Array:
-    """[rows]: how far each lies past the others' range, at most, as a share of that range."""
-    overshoots = np.zeros(len(inputs))
-    for encoding in (one for one in encodings if one.column.kind != "category"):
-        values = inputs[encoding.column.name].to_numpy(float)
-        for signed in (values, -values) if np.isfinite(values).sum() > 1 else ():
-            row = np.nanargmax(signed)
-            low, high = np.nanmin(signed), np.nanmax(np.delete(signed, row))
-            if high > low:
-                overshoots[row] = max(overshoots[row], (signed[row] - high) / (high - low))
-    return overshoots
+def _isolation(numbers: pd.DataFrame) -> Array:
+    """[rows]: how far each lies outside the others' support, at most, as a share of their range."""
+    isolation = np.zeros(len(numbers))
+    for values in (numbers[name].to_numpy(float) for name in numbers):
+        rows = np.argsort(values)[: np.isfinite(values).sum()]
+        if len(line := values[rows]) < 3 or line[-1] == line[0]:
+            continue
+        steps = np.diff(line, prepend=-np.inf, append=np.inf)
+        spans = np.full(len(line), np.ptp(line))
+        spans[[0, -1]] -= steps[[1, -2]]
+        is_lone = (steps[:-1] + steps[1:] > LEAST_GAP * spans) & (spans > 0)
+        far = np.minimum(steps[:-1], steps[1:])[is_lone] / spans[is_lone]
+        isolation[rows[is_lone]] = np.maximum(isolation[rows[is_lone]], far)
+    return isolation
+
+
+def _holes(numbers: pd.DataFrame) -> Iterator[tuple[str, float, float]]:
+    for name in numbers:
+        if len(known := numbers[name].dropna().to_numpy(float)):
+            yield from ((name, *ends) for ends in Support.of(known[:, None]).gaps[:, 1:].tolist())
+
+
+def _is_usual(lone: Any, rows: int) -> Any:
+    """Something new comes about as often as a training row had it to itself (Good 1953)."""
+    return lone > max(1, _FOR_LABELS * rows)
 
 
 def _open_columns(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> tuple[str, ...]:
-    """A new label comes about as often as a training row had its label to itself (Good 1953)."""
     names = [one.column.name for one in encodings if one.column.kind == "category"]
     lone = pd.Series({name: (inputs[name].value_counts() == 1).sum() for name in names})
     total = lone.sort_values(kind="stable").cumsum()
-    return tuple(total.index[total > max(1, _FOR_LABELS * len(inputs))])
+    return tuple(total.index[_is_usual(total, len(inputs))])
 
 
 def _numbers(encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame) -> tuple[Array, list[int]]:

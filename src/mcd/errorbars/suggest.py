@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from mcd.datasets.splits import Rows
-from mcd.errorbars.forecast import predict_rows
 from mcd.errorbars.model import TableModel
+from mcd.errorbars.rows import predict_rows
 from mcd.errors import InputError
 from mcd.errors import suggest as did_you_mean
 from mcd.predictive import Array, Floats

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from mcd.errors import InputError
 from mcd.predictive import Array
@@ -31,6 +31,7 @@ class ColumnEncoding:
     gaps: bool = False
     cycles: tuple[float, ...] = ()
     ranked: bool = False  # whether one more input, the rank by count, tells all the labels apart
+    std: float = 0.0
 
     @classmethod
     def learn(cls, column: Column, values: pd.Series) -> Self:
@@ -44,8 +45,15 @@ class ColumnEncoding:
         if column.kind == "date":
             # A cycle is of use once the rows have been round it, and at several points of it.
             cycles = [one for one in _CYCLES if high - low >= one and np.ptp(known % one) > 0]
-        gaps = len(known) < len(values)
-        return cls(column=column, low=low, median=median, high=high, gaps=gaps, cycles=(*cycles,))
+        return cls(
+            column=column,
+            low=low,
+            median=median,
+            high=high,
+            gaps=len(known) < len(values),
+            cycles=(*cycles,),
+            std=float(np.std(known / (high - low)) * (high - low)) if high > low else 0.0,
+        )
 
     @property
     def width(self) -> int:
@@ -73,22 +81,6 @@ class ColumnEncoding:
         for cycle in self.cycles:
             angle = 2 * np.pi * (filled % cycle) / cycle
             yield from (np.sin(angle), np.cos(angle))
-
-    def surprises(
-        self, values: pd.Series, margin: float = 0.0
-    ) -> Iterator[tuple[NDArray[np.bool_], str]]:
-        """Rows unlike any training row, with the reason. `margin` is a share of the range."""
-        name = self.column.name
-        if self.column.kind == "category":
-            new, blank = ~values.isin(self.labels).to_numpy(), (values == "").to_numpy()
-            yield new & ~blank, f"{name} is a new category"
-            yield new & blank, f"{name} is missing"
-            return
-        numbers, slack = values.to_numpy(float), margin * (self.high - self.low)
-        yield numbers < self.low - slack, f"{name} below {self.show(self.low)}"
-        yield numbers > self.high + slack, f"{name} above {self.show(self.high)}"
-        if not self.gaps:
-            yield np.isnan(numbers), f"{name} is missing"
 
     def show(self, value: float) -> str:
         if self.column.kind == "number":
