@@ -57,13 +57,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="{low,medium,high}",
         help="how long the pool trains, from about a tenth of the time (default: high)",
     )
-    add(
-        "--quick",
-        action="store_const",
-        dest="protocol",
-        const="errorbars-quick",
-        help="one small untuned network, for a first look",
-    )
+    add("--quick", action="store_true", help="one small untuned network, for a first look")
     model.add_argument(
         "--config-dir",
         type=Path,

@@ -126,6 +126,7 @@ def test_a_value_that_no_training_row_lacked_costs_what_it_would_have_told():
     )
 
 
-def test_an_effort_and_a_protocol_are_refused_together(piles):
-    with pytest.raises(InputError, match="only one of the two"):
-        mcd_fit(piles, "load", protocol="linear", effort="low")
+@pytest.mark.parametrize("other", [{"protocol": "linear"}, {"quick": True}])
+def test_two_choices_of_model_are_refused_together(piles, other):
+    with pytest.raises(InputError, match="give only one"):
+        mcd_fit(piles, "load", effort="low", **other)

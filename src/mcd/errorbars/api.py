@@ -187,6 +187,7 @@ def fit(
     classes: bool = False,
     protocol: str = _EFFORTS["high"],
     effort: str | None = None,
+    quick: bool = False,
     config_dir: StrPath | Sequence[StrPath] = (),
     level: float = 0.9,
     log_target: bool = False,
@@ -238,7 +239,7 @@ def fit(
     group, time = (None if name is None else str(name) for name in (group, time))
     if group and time:
         raise InputError("rows are held out by group or by time, and not by both.")
-    protocol = protocol if effort is None else _protocol_at(effort, protocol)
+    protocol = _chosen_protocol(protocol, effort, quick)
     method = choose_method(protocol, folders=list(map(Path, _several(config_dir))))
     wishes = {"drop": drop, "number": number, "date": date, "category": category}
     holding = {"level": level, "log_target": log_target, "group": group, "time": time, "seed": seed}
@@ -293,9 +294,11 @@ def _files(*given: object) -> list[Path]:
     return [Path(one) for one in paths if isinstance(one, str | os.PathLike)]
 
 
-def _protocol_at(effort: str, protocol: str) -> str:
-    if protocol != _EFFORTS["high"]:
-        raise InputError("an effort chooses the protocol, so give only one of the two.")
+def _chosen_protocol(protocol: str, effort: str | None, quick: bool) -> str:
+    if sum([protocol != _EFFORTS["high"], effort is not None, bool(quick)]) > 1:
+        raise InputError("protocol, effort and quick each choose the model, so give only one.")
+    if effort is None:
+        return "errorbars-quick" if quick else protocol
     if str(effort).lower() not in _EFFORTS:
         raise InputError(f"the effort '{effort}' is not one of {', '.join(_EFFORTS)}.")
     return _EFFORTS[effort.lower()]

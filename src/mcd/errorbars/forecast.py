@@ -38,7 +38,7 @@ class Forecast:
     @classmethod
     def of(cls, prediction: Mixture) -> Self:
         mixture = prediction if prediction.components <= _MOST_COMPONENTS else prediction.coarse
-        unwidened = prediction._narrow if isinstance(prediction, WidenedMixture) else None
+        unwidened = prediction.unwidened if isinstance(prediction, WidenedMixture) else None
         share = np.minimum(prediction.pass_variance / prediction.variance, 1)
         return cls(mixture, share, unwidened)
 

@@ -67,26 +67,26 @@ class WidenedMixture(Mixture):
         (array([4.]), array([4.]))
     """
 
-    def __init__(self, narrow: Mixture, added: Array) -> None:
-        stds = np.hypot(narrow.stds, np.sqrt(added)[:, None])
-        super().__init__(narrow.means, stds, narrow.weights, narrow.passes)
-        self._narrow, self._added = narrow, added
+    def __init__(self, unwidened: Mixture, added: Array) -> None:
+        stds = np.hypot(unwidened.stds, np.sqrt(added)[:, None])
+        super().__init__(unwidened.means, stds, unwidened.weights, unwidened.passes)
+        self.unwidened, self._added = unwidened, added
 
     @cached_property
     def model_variance(self) -> Array:
-        return self._narrow.model_variance + self._added
+        return self.unwidened.model_variance + self._added
 
     @property
     def pass_variance(self) -> Array:
-        return self._narrow.pass_variance + self._added
+        return self.unwidened.pass_variance + self._added
 
     @property
     def noise_variance(self) -> Array:
-        return self._narrow.noise_variance
+        return self.unwidened.noise_variance
 
     def by_pass(self) -> tuple[Array, Array]:
         """Each pass takes its own draw of the error, so that Thompson sampling explores there."""
-        means, weights = self._narrow.by_pass()
+        means, weights = self.unwidened.by_pass()
         count = means.shape[1]
         draws = np.random.default_rng(0).permutation(ndtri((np.arange(count) + 0.5) / count))
         draws = draws - (weights @ draws)[:, None]
