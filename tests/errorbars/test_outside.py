@@ -105,3 +105,9 @@ def test_a_first_missing_value_is_ordinary_only_where_many_columns_have_just_one
     assert np.mean(flagged) < 0.05
     flags, _ = learn(table(200, 0))
     assert flags(table(5, 1).assign(b=np.nan)).str.contains("b is missing").all()
+
+
+def test_a_value_between_two_levels_is_flagged():
+    frame = table(200, 0).assign(b=[20.0, 80.0] * 100)
+    flags, _ = learn(frame)
+    assert flags(frame[:3].assign(b=[20, 50, 80.0])).tolist() == ["", "b between 20 and 80", ""]

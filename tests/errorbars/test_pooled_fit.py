@@ -130,3 +130,29 @@ def test_a_value_that_no_training_row_lacked_costs_what_it_would_have_told():
 def test_two_choices_of_model_are_refused_together(piles, other):
     with pytest.raises(InputError, match="give only one"):
         mcd_fit(piles, "load", effort="low", **other)
+
+
+@pytest.mark.parametrize(("noise", "blanks"), [(0, 0), (0.001, 0), (0.3, 1)])
+def test_neither_a_precise_table_nor_one_blank_hides_the_cost_of_a_missing_value(noise, blanks):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(650, 2)), columns=["depth", "width"])
+    frame["load"] = rng.normal(5 * frame["depth"] + frame["width"], noise)
+    frame.iloc[:blanks, 0] = np.nan
+    fresh = frame[150:].assign(depth=np.nan)
+    answers = mcd_fit(frame[:150], "load", effort="low").predict(fresh, quantiles=[0.95])
+    assert answers["std"].mean() == pytest.approx(5, rel=0.3)
+    assert 0.75 < fresh["load"].between(answers["lower"], answers["upper"]).mean() < 0.98
+    assert answers["q_0.95"].to_numpy() == pytest.approx(answers["upper"])
+
+
+def test_wide_far_forecasts_do_not_narrow_the_near_ones():
+    def rows(days, seed):
+        rng = np.random.default_rng(seed)
+        day = pd.Timestamp("2022-01-01") + pd.to_timedelta(days, "D")
+        x = rng.normal(size=len(days))
+        return pd.DataFrame({"day": day, "x": x, "load": rng.normal(days / 20 + x, 0.2)})
+
+    model = mcd_fit(rows(np.arange(400), 0), "load", effort="low", time="day")
+    fresh = rows(np.arange(403), 1)
+    answers = model.predict(fresh)
+    assert fresh["load"].between(answers["lower"], answers["upper"]).mean() > 0.8

@@ -6,7 +6,7 @@ quantiles then say which of the model's quantiles bound an interval (Chernozhuko
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Self
@@ -103,6 +103,14 @@ class Calibration:
             intraclass_correlation(tame, errors.clusters),
         )
 
+    @cached_property
+    def spread(self) -> float:
+        """About the factor by which calibration scales a 90% interval."""
+        return float(np.quantile(np.abs(self.scores), 0.9) / ndtri(0.95))
+
+    def scaled(self, factor: float) -> Self:
+        return replace(self, scores=factor * self.scores, scale=factor * self.scale)
+
     def bounds(self, level: float) -> tuple[float, float, float]:
         """The scores of an interval's lower bound, of the median and of the upper bound."""
         rows, tail = len(self.scores), (1 - level) / 2
@@ -124,7 +132,8 @@ class Calibration:
 
     def calibrate(self, forecast: Forecast, level: float, log_target: bool) -> pd.DataFrame:
         """A row of answers for each of the forecast's, in the target's own units."""
-        values = [forecast.value_at(score) for score in self.bounds(level)]
+        values = list(map(forecast.to_be_scaled(self.spread).value_at, self.bounds(level)))
+        forecast = forecast.to_be_scaled(self.scale)
         mean, std = forecast.mixture.mean, self.scale * forecast.mixture.std
         noise_share = 1 - forecast.model_share
         if log_target:

@@ -1,7 +1,7 @@
 """Predicts the held-out rows, to calibrate a model and to see how it does."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,13 @@ def calibrate_and_check(
     tested = [_test(task, part, rows, floor, rng) for part, rows in parts]
 
     def learn(indices: Iterable[int]) -> Calibration:
-        return Calibration.learn(Errors.join([tested[index].errors for index in indices]), floor)
+        learnt = Calibration.learn(Errors.join([tested[index].errors for index in indices]), floor)
+        # Far forecasts may be widened too much, which is no reason to narrow the near ones.
+        return (
+            learnt.scaled(1 / learnt.spread)
+            if trained.widens_held_out and 0 < learnt.spread < 1
+            else learnt
+        )
 
     checks = []
     for index, (part, test) in enumerate(zip(trained.held_out, tested, strict=True)):
@@ -58,8 +64,7 @@ def calibrate_and_check(
                 fold=index,
             )
         )
-    final, ratio = learn(trained.calibrators), trained.error_ratio
-    return replace(final, scores=ratio * final.scores, scale=ratio * final.scale), pd.concat(checks)
+    return learn(trained.calibrators).scaled(trained.error_ratio), pd.concat(checks)
 
 
 def tested_rows(task: Task, trained: Trained) -> list[Rows]:

@@ -15,6 +15,7 @@ from mcd.predictive import Array, Mixture
 LARGEST_LOG = 100  # Far outside the data, a log target's standard deviation could overflow.
 # Beyond this normal score, a mixture's tail is that of whichever faint component is widest.
 EDGE = 2.5
+_LEAST_FACTOR = 1e-9
 _FEW_COMPONENTS = 10  # whose exact quantiles cost little
 _MOST_COMPONENTS = 400  # More than these take longer to search than to merge.
 
@@ -33,14 +34,23 @@ class Forecast:
 
     mixture: Mixture
     model_share: Array  # [rows]: the epistemic share of the variance
-    unwidened: Mixture | None = None  # if variance was added for rows away from the data
+    widened: WidenedMixture | None = None  # if variance was added for rows away from the data
 
     @classmethod
     def of(cls, prediction: Mixture) -> Self:
         mixture = prediction if prediction.components <= _MOST_COMPONENTS else prediction.coarse
-        unwidened = prediction.unwidened if isinstance(prediction, WidenedMixture) else None
         share = np.minimum(prediction.pass_variance / prediction.variance, 1)
-        return cls(mixture, share, unwidened)
+        return cls(mixture, share, prediction if isinstance(prediction, WidenedMixture) else None)
+
+    def to_be_scaled(self, factor: float) -> Self:
+        """With its widening enlarged, so that a factor below 1 narrows only the networks' spread.
+
+        That the networks are too unsure of ordinary rows says nothing of rows away from them.
+        """
+        if self.widened is None or factor >= 1:
+            return self
+        added = self.widened.added / max(factor, _LEAST_FACTOR) ** 2
+        return self.of(WidenedMixture(self.widened.unwidened, added))
 
     @cached_property
     def _quantile(self) -> Callable[[float], Array]:
@@ -75,9 +85,9 @@ class Forecast:
         out of the mean and the noise, and all the spread that it adds is the model's.
         """
         mean, std = self._capped_exp_moments(scale)
-        if self.unwidened is None:
+        if self.widened is None:
             return mean, std, 1 - self.model_share
-        own_mean, own_std, own_share = self.of(self.unwidened).exp_moments(scale)
+        own_mean, own_std, own_share = self.of(self.widened.unwidened).exp_moments(scale)
         std = np.maximum(np.hypot(std, mean - own_mean), own_std)
         return own_mean, std, own_share * np.square(own_std / std)
 

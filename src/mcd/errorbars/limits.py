@@ -39,7 +39,7 @@ class Limits:
         """[rows] for each new column."""
         if self == NO_LIMITS or not isinstance(calibration, Calibration):
             return {}
-        forecast, answers = Forecast.of(prediction), {}
+        forecast, answers = Forecast.of(prediction).to_be_scaled(calibration.spread), {}
 
         def below(limit: float, is_strict: bool) -> Array:
             floor = 0 if is_log else calibration.floor

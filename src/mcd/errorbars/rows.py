@@ -14,6 +14,7 @@ from mcd.tables.encoder import ColumnEncoding, encode
 
 CHUNK_ROWS = 1000
 _STAND_INS = ndtri((np.arange(8) + 0.5) / 8)  # for a missing value, in standard deviations
+_GAPS_TO_LEARN = 10  # From so many rows, the networks learn what a missing value costs.
 _ALL_TIME = 1e9  # days
 
 
@@ -44,7 +45,7 @@ def predict_chunk(
 def _variance_of_missing(
     pool: WidenedPool, encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame
 ) -> Array:
-    """[rows]: what it costs to take the median for a number that no training row lacked."""
+    """[rows]: what it costs to take the median for a number that few training rows lacked."""
     variance, is_missing = np.zeros(len(inputs)), inputs.isna()
     lacking = set(inputs.columns[is_missing.any()])
     stand_ins = {
@@ -53,7 +54,7 @@ def _variance_of_missing(
         .permutation(one.median + one.std * _STAND_INS)
         .clip(one.low, one.high)
         for at, one in enumerate(encodings)
-        if one.column.name in lacking and one.std and not one.gaps
+        if one.column.name in lacking and one.std and one.gap_count < _GAPS_TO_LEARN
     }
     if stand_ins:
         rows = inputs[is_lacking := is_missing[list(stand_ins)].any(axis=1).to_numpy()]

@@ -70,15 +70,15 @@ class WidenedMixture(Mixture):
     def __init__(self, unwidened: Mixture, added: Array) -> None:
         stds = np.hypot(unwidened.stds, np.sqrt(added)[:, None])
         super().__init__(unwidened.means, stds, unwidened.weights, unwidened.passes)
-        self.unwidened, self._added = unwidened, added
+        self.unwidened, self.added = unwidened, added
 
     @cached_property
     def model_variance(self) -> Array:
-        return self.unwidened.model_variance + self._added
+        return self.unwidened.model_variance + self.added
 
     @property
     def pass_variance(self) -> Array:
-        return self.unwidened.pass_variance + self._added
+        return self.unwidened.pass_variance + self.added
 
     @property
     def noise_variance(self) -> Array:
@@ -90,4 +90,4 @@ class WidenedMixture(Mixture):
         count = means.shape[1]
         draws = np.random.default_rng(0).permutation(ndtri((np.arange(count) + 0.5) / count))
         draws = draws - (weights @ draws)[:, None]
-        return means + np.sqrt(self._added)[:, None] * draws, weights
+        return means + np.sqrt(self.added)[:, None] * draws, weights

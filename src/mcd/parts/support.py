@@ -31,7 +31,7 @@ class Support:
         gaps = [np.empty((0, 3))]
         for index, values in enumerate(map(np.unique, x.T)):
             at = np.flatnonzero(np.diff(values) > LEAST_GAP * np.ptp(values))
-            if len(values) > 2:  # nothing lies between a flag's two values
+            if values[:3].tolist() != [0, 1]:  # nothing lies between a flag's two values
                 gaps.append(np.column_stack([np.full(len(at), index), values[at], values[at + 1]]))
         return cls(x.min(axis=0), x.max(axis=0), np.vstack(gaps))
 

@@ -32,6 +32,7 @@ class ColumnEncoding:
     cycles: tuple[float, ...] = ()
     ranked: bool = False  # whether one more input, the rank by count, tells all the labels apart
     std: float = 0.0
+    gap_count: int = 0
 
     @classmethod
     def learn(cls, column: Column, values: pd.Series) -> Self:
@@ -51,6 +52,7 @@ class ColumnEncoding:
             median=median,
             high=high,
             gaps=len(known) < len(values),
+            gap_count=len(values) - len(known),
             cycles=(*cycles,),
             std=float(np.std(known / (high - low)) * (high - low)) if high > low else 0.0,
         )
