@@ -31,7 +31,7 @@ def test_blocks_give_the_rows_warnings_and_verdict_of_the_whole(predict, piles, 
 
 
 def test_a_pools_answer_is_the_same_alone_and_in_threads(predict, monkeypatch):
-    kept = Path(__file__).with_name("model-format-3.mcd")
+    kept = Path(__file__).with_name("model-format-3-widened.mcd")
     rows = pd.read_csv(kept.with_suffix(".csv")).loc[:, :"mean"].iloc[:, :-1]
     alone = pd.concat(predict(rows[at : at + 1], model=kept).rows for at in range(len(rows)))
     monkeypatch.setenv("OMP_NUM_THREADS", "2")

@@ -35,7 +35,9 @@ def test_a_saved_model_predicts_exactly_the_same(fitted, model_path, table_of, p
     pd.testing.assert_frame_equal(before, after, check_exact=True)
 
 
-@pytest.mark.parametrize("version", ["1", "2", "2-linear", "2-gp", "2-bbb", "2-pool", "3"])
+@pytest.mark.parametrize(
+    "version", ["1", "2", "2-linear", "2-gp", "2-bbb", "2-pool", "3", "3-widened"]
+)
 def test_a_kept_model_predicts_as_it_did(predict, version):
     """Never regenerate these files. Each model has every kind of column that its version knew.
 
