@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from fit_scale import write_table
-from timing import Cost, measure, measure_pandas
+from timing import Cost, machine, measure, measure_pandas
 
 WIDE_SHAPE = 200, 2000
 
@@ -58,7 +58,7 @@ COMMANDS: dict[str, tuple[int, Callable[[Path], Cost]]] = {
 
 
 def main() -> None:
-    print("\n## Whole commands, on all cores\n")
+    print(f"\n## Whole commands, on all cores\n\nOn {machine()}.\n")
     print("| command | runs | median seconds | median CPU seconds |\n| --- |" + " ---: |" * 3)
     for name, (runs, command) in COMMANDS.items():
         if any(word in name for word in sys.argv[1:] or [""]):

@@ -106,9 +106,10 @@ def main() -> None:
             print(*lines_beside_pandas(Path(folder)), sep="\n")
         print(f"\nWritten by `python benchmarks/fit_scale.py --only-predict`, on {machine()}.")
         return
+    command = " ".join(["python benchmarks/fit_scale.py", *sys.argv[1:]])
     lines = [
         "# Time and memory of `mcd fit` and `mcd predict`\n",
-        f"Written by `python benchmarks/fit_scale.py {' '.join(sys.argv[1:])}`, on {machine()}.",
+        f"Written by `{command}`, on {machine()}.",
         f"Each table is a CSV file of {COLUMNS} columns of 17-digit numbers.",
         "Each command ran once, at its defaults, in a new process, with the engine compiled.",
         "CPU time is summed over the cores, so on an idle machine the wait is shorter.\n",
