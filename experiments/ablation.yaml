@@ -1,14 +1,10 @@
-# What each part of `strong` adds: the recipe without it, scored on validation rows.
-# Half the training, a shorter search, fewer passes and two splits keep this under ten minutes.
+# What each part of `strong` adds: the whole recipe without it, scored on validation rows.
 out: runs/ablation
 protocol: strong
 score_on: validation
-splits: [0, 1]
-samples: 500
-train: {base_steps: 2500}
-search: {trials: 8, initial_trials: 5, folds: 1}
+splits: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
 sweep:
-  dataset: [boston, concrete, kin8nm, power, protein]
+  dataset: [boston, concrete, kin8nm, power]
 variants:
   strong: {}
   one layer: {model.depth: 1}
@@ -16,6 +12,4 @@ variants:
   one Gaussian: {model.components: 1}
   constant noise: {model.components: 1, model.noise: constant}
   one network: {model.members: 1}
-  raw inputs: {model.input_limit: null}
-  constant rate: {train.schedule: constant}
   no dropout: {model.dropout: 0.0}
