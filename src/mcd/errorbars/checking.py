@@ -12,6 +12,7 @@ from mcd.errorbars.forecast import Forecast
 from mcd.errorbars.partition import MOST_HELD
 from mcd.errorbars.rows import CHUNK_ROWS, predict_rows
 from mcd.errorbars.training import HeldOut, Task, Trained
+from mcd.methods.widening import WidenedPool
 from mcd.predictive import Array
 from mcd.progress import progress_bar
 
@@ -38,15 +39,12 @@ def calibrate_and_check(
         progress_bar(True, "Calibrating", trained.held_out), tested_rows(task, trained), strict=True
     )
     tested = [_test(task, part, rows, floor, rng) for part, rows in parts]
+    # Far forecasts may be widened too much, which is no reason to narrow the near ones.
+    only_widens = task.ranking.is_time and isinstance(trained.predictor, WidenedPool)
 
     def learn(indices: Iterable[int]) -> Calibration:
         learnt = Calibration.learn(Errors.join([tested[index].errors for index in indices]), floor)
-        # Far forecasts may be widened too much, which is no reason to narrow the near ones.
-        return (
-            learnt.scaled(1 / learnt.spread)
-            if trained.widens_held_out and 0 < learnt.spread < 1
-            else learnt
-        )
+        return learnt.scaled(1 / learnt.spread) if only_widens and 0 < learnt.spread < 1 else learnt
 
     checks = []
     for index, (part, test) in enumerate(zip(trained.held_out, tested, strict=True)):

@@ -15,7 +15,6 @@ from mcd.datasets.splits import Rows, Split
 from mcd.errorbars.folds import MOST_TRAINING, blocked_folds, forward_folds
 from mcd.errorbars.partition import Ranking, three_parts
 from mcd.methods.pool import DropoutPool
-from mcd.methods.widening import WidenedPool
 from mcd.predictive import Array
 from mcd.tables.encoder import ColumnEncoding, Encoder
 from mcd.tables.examples import Examples
@@ -58,7 +57,6 @@ class Trained:
     # How large `predictor`'s standardised errors are, beside those of `held_out`.
     error_ratio: float = 1.0
     rows: Rows | slice = field(default_factory=lambda: slice(None))  # that `predictor` trained on
-    widens_held_out: bool = False  # whether the held-out rows are away from the data by design
 
 
 def train(task: Task, method: Any) -> Trained:
@@ -145,8 +143,7 @@ def _roll_forward(task: Task, pool: DropoutPool) -> Trained:
         f"All {len(x):,} rows trained the model. In {len(folds)} periods, networks that saw only "
         "earlier rows forecast the next, to calibrate and check."
     )
-    parts = final.encodings, final.predictor, held_out, every, final.screens, account
-    return Trained(*parts, widens_held_out=isinstance(final.predictor, WidenedPool))
+    return Trained(final.encodings, final.predictor, held_out, every, final.screens, account)
 
 
 def _as_trained(encoder: Encoder, task: Task, fold: Split) -> list[ColumnEncoding]:
