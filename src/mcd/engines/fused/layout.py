@@ -10,12 +10,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.np.numpy_support import carray
 from numpy.typing import NDArray
 
 from mcd.engines import FUSED_ACTIVATIONS
 from mcd.engines.fused.processor import LANES
-from mcd.engines.fused.simd import address, inline
+from mcd.engines.fused.simd import inline, inline_view, window
 from mcd.parts.likelihoods import ConstantNoise, GaussianMixture, Softmax
 from mcd.parts.networks import Perceptron
 from mcd.predictive import Floats
@@ -72,23 +71,21 @@ def layer_of(space: Workspace, index: int) -> Layer:
     shape = space.first_line[index + 1] - line, space.values.shape[1]
     return Layer(
         space.sizes[index],
-        carray(address(space.values, line, 0), shape),
-        carray(address(space.slopes, line, 0), shape),
-        carray(address(space.unit_keys, line, 0), (shape[0], 1)),
+        window(space.values, line, 0, shape),
+        window(space.slopes, line, 0, shape),
+        window(space.unit_keys, line, 0, (shape[0], 1)),
         space.lane_keys,
         space.thresholds[index],
         space.scales[index],
     )
 
 
-@inline
+@inline_view
 def matrix_of(space: Workspace, kind: int, index: int) -> Floats:
     """The weights, or their gradients, from layer `index` to the next."""
     start, stop = space.first_weight[index], space.first_weight[index + 1]
     lines = space.first_line[index + 1] - space.first_line[index]
-    matrix: Floats = carray(
-        address(space.parameters, kind, start), (lines, (stop - start) // lines)
-    )
+    matrix: Floats = window(space.parameters, kind, start, (lines, (stop - start) // lines))
     return matrix
 
 

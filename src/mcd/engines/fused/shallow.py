@@ -5,14 +5,13 @@ worked out once for each of those, and a pass then costs only its output's sum. 
 """
 
 import numpy as np
-from numba.np.numpy_support import carray
 from numpy.typing import NDArray
 
 from mcd.engines.fused.layout import LANES_AT_ONCE, STRIP, WEIGHT, Workspace, layer_of, matrix_of
 from mcd.engines.fused.masks import KEEP_ALL, draw_pass_keys, is_kept
 from mcd.engines.fused.passes import forward
 from mcd.engines.fused.products import lone_output
-from mcd.engines.fused.simd import address, entry_point
+from mcd.engines.fused.simd import entry_point, window
 from mcd.parts.networks import Perceptron
 from mcd.predictive import Floats
 
@@ -72,7 +71,7 @@ def _sum_outputs(
                         kept = lane < len(rows) and pattern >> column & 1
                         inputs.values[1 + column, lane] = rows[lane, column] if kept else 0
                 forward(space, lanes)
-            weights = carray(address(thinned, index, 0), (thinned.shape[1], 1))
+            weights = window(thinned, index, 0, (thinned.shape[1], 1))
             lone_output(hidden, weights, output, lanes)
             for lane in range(len(rows)):
                 results[lane, np.uint64(index)] = output.values[1, lane]

@@ -27,7 +27,8 @@ Vector = Any  # LANES numbers in one register; exists only inside compiled code
 # numba's own annotations count an intrinsic's typing context as one of its arguments.
 intrinsic: Callable[..., Any] = numba.extending.intrinsic
 
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+# No kernel allocates, and counting references to a workspace's arrays took a fifth of a small step.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _INNER = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _INLINE: Any = {**_INNER, "forceinline": True}
 
@@ -80,6 +81,11 @@ def summing_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     return cast(Function, numba.njit(**_INLINE)(function))
+
+
+def inline_view(function: Function) -> Function:
+    """`inline` for a function that returns an array, which numba allows only if it may count."""
+    return cast(Function, numba.njit(**_INLINE | {"_nrt": True})(function))
 
 
 class _VectorType(types.Type):
@@ -222,9 +228,21 @@ def store_sums(_: Any, matrix: Any, row: Any, column: Any, quad: Any) -> Any:
 
 
 @intrinsic
-def address(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """A pointer to matrix[row, column], for `numba.carray`."""
-    return types.CPointer(matrix.dtype)(matrix, types.intp, types.intp), _cell
+def window(_: Any, matrix: Any, row: Any, column: Any, shape: Any) -> Any:
+    """The memory from matrix[row, column] on, as a matrix of another shape."""
+    size = matrix.dtype.bitwidth // 8
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(matrix)(context, builder)
+        rows, columns = cgutils.unpack_tuple(builder, arguments[3])
+        strides = [builder.mul(columns, columns.type(size)), columns.type(size)]
+        cell = _cell(context, builder, signature, arguments)
+        context.populate_array(
+            view, data=cell, shape=[rows, columns], strides=strides, itemsize=size, meminfo=None
+        )
+        return view._getvalue()
+
+    return matrix(matrix, types.intp, types.intp, types.UniTuple(types.intp, 2)), generate
 
 
 @intrinsic
