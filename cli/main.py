@@ -74,7 +74,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 def _start_and_end_quickly() -> None:
     """For a process that is mcd's own. Each of these saves a tenth of a second or more."""
-    gc.set_threshold(100_000)  # Imports make many objects and little garbage.
+    gc.set_threshold(300_000)  # Imports make many objects and little garbage.
     atexit.register(gc.freeze)
     # Each copy of OpenBLAS would keep its idle threads spinning for 2^28 cycles.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")

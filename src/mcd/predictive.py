@@ -63,7 +63,7 @@ class Mixture:
         """[rows]: the epistemic variance, which is how much the components disagree."""
         return self.average(np.square(self.means - self.mean[:, None]))
 
-    @property
+    @cached_property
     def pass_variance(self) -> Array:
         """[rows]: the part of `model_variance` that lies between passes, and not within one."""
         means, weights = self.by_pass()
@@ -78,7 +78,7 @@ class Mixture:
         totals = np.add.reduceat(weights, starts, 1)
         return np.add.reduceat(weights * self.means[:, order], starts, 1) / totals, totals
 
-    @property
+    @cached_property
     def noise_variance(self) -> Array:
         """[rows]: the aleatoric variance within the components, 1 / tau for constant noise."""
         return self.average(np.square(self.stds))

@@ -1,6 +1,8 @@
 import csv
 import io
 import re
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -264,3 +266,15 @@ def test_the_bad_cells_of_every_column_are_named_at_once(predict, piles):
 def test_a_workbook_keeps_a_footnote_mark(predict, piles):
     predict(piles[:3].assign(depth=["2", "3*", "4"]), "--out", "out.xlsx")
     assert pd.read_excel("out.xlsx", engine="calamine")["depth"][1] == "3*"
+
+
+def test_predicting_imports_nothing_that_only_fitting_needs(tmp_path):
+    sample = Path(__file__).parent / "model-format-3-widened"
+    rows = pd.read_csv(f"{sample}.csv").loc[:, :"mean"].iloc[:, :-1]
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    code = (
+        "import sys; from mcd.cli.main import main; assert main(sys.argv[1:]) == 0; "
+        "print({'torch', 'sklearn', 'hydra', 'scipy.optimize', 'scipy.stats'} & set(sys.modules))"
+    )
+    arguments = "predict", f"{sample}.mcd", tmp_path / "rows.csv", "--out", tmp_path / "out.csv"
+    assert subprocess.check_output([sys.executable, "-c", code, *arguments], text=True) == "set()\n"

@@ -129,7 +129,7 @@ def _hiding_main() -> Iterator[None]:
 
 def _serve(pipe: Connection, parent: int) -> None:
     exit_with_parent(parent)
-    gc.set_threshold(100_000)  # Imports make many objects and little garbage.
+    gc.set_threshold(300_000)  # Imports make many objects and little garbage.
     with suppress(EOFError, ConnectionError):
         while True:
             team, sent = pipe.recv()

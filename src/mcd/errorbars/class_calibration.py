@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
 from mcd.categorical import log_losses, probability_of
@@ -33,6 +32,7 @@ class ClassCalibration:
     @classmethod
     def learn(cls, probabilities: Array, y: Array) -> Self:
         """From uncalibrated probabilities, [rows, classes], and the true classes, [rows]."""
+        from scipy.optimize import minimize_scalar  # which predicting does not need
 
         def at(log_temperature: float) -> "ClassCalibration":
             return cls(np.zeros(len(y)), math.exp(log_temperature))

@@ -45,8 +45,9 @@ class WidenedPool(FittedPool):
         # No probe goes back further than a whole range. Past that, the variance grows as a random
         # walk's does.
         steps = np.clip(x - in_range, -support.ranges, support.ranges)
-        beyond = self._squared_change(nearest, steps) * np.maximum(support.overshoot(x), 1)
-        between = self._squared_change(nearest, in_range - nearest)
+        both = np.vstack([nearest, nearest]), np.vstack([steps, in_range - nearest])
+        beyond, between = np.split(self._squared_change(*both), 2)
+        beyond *= np.maximum(support.overshoot(x), 1)
         return self.strength**2 * (_BEYOND**2 * beyond + _BETWEEN**2 * between)
 
     def _squared_change(self, start: Array, steps: Array) -> Array:
@@ -76,11 +77,11 @@ class WidenedMixture(Mixture):
     def model_variance(self) -> Array:
         return self.unwidened.model_variance + self.added
 
-    @property
+    @cached_property
     def pass_variance(self) -> Array:
         return self.unwidened.pass_variance + self.added
 
-    @property
+    @cached_property
     def noise_variance(self) -> Array:
         return self.unwidened.noise_variance
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.optimize import minimize, minimize_scalar
 from scipy.special import ndtr, softmax
 
 from mcd.predictive import Array, Mixture
@@ -87,6 +86,8 @@ def _pooled_ll(members: Sequence[Mixture], y: Array) -> Callable[[Array], float]
 
 
 def _best_weights(loss: Callable[[Array], float], members: int, rows: int) -> Array:
+    from scipy.optimize import minimize  # which predicting does not need
+
     def with_prior(logits: Array) -> float:
         weights = np.maximum(softmax(logits), 1e-300)
         return float(loss(weights) - np.log(weights).sum() / rows)
@@ -100,6 +101,8 @@ def coverage_scale(pooled: Mixture, y: Array) -> float:
 
     It lies between a half and two, and stays near 1 when there are too few rows to tell.
     """
+    from scipy.optimize import minimize_scalar
+
     scores = (y[:, None] - pooled.means) / pooled.stds
 
     def miss(log_scale: float) -> float:

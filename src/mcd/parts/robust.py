@@ -124,8 +124,9 @@ class Periodic(RobustScaling):
             # Equal quantiles share their mean rank, so that a repeated value is no cliff.
             values, first, ties = np.unique(quantiles, return_index=True, return_counts=True)
             angle = np.interp(x[:, column], values, (angles[first] + angles[first + ties - 1]) / 2)
-            waves = np.cos(np.outer(angle, self.orders)) * self.amplitude / self.orders**0.5
-            inputs.append(waves.astype(np.float32))
+            # In single precision, a cosine takes a tenth of the time.
+            waves = np.cos(np.outer(angle, self.orders).astype(np.float32))
+            inputs.append(waves * (self.amplitude / self.orders**0.5).astype(np.float32))
         return np.hstack(inputs)
 
 
