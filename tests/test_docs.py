@@ -61,7 +61,7 @@ def test_the_worked_example_ends_in_a_decision(mcd, monkeypatch):
     from mcd.errorbars import fit
 
     brief = {"train.base_steps": 300, "train.folds": 3, "model.width": 20, "samples": 60}
-    brief |= dict.fromkeys(f"pool.{name}" for name in ("exact", "coarse", "medium", "fine"))
+    brief |= dict.fromkeys(f"pool.{name}" for name in ("exact", "coarse", "medium"))
     choose = fit.choose_method
     monkeypatch.setattr(fit, "choose_method", lambda name, folders: choose(name, brief))
     tables, in_python = blocks("decisions.md", "python")

@@ -8,13 +8,11 @@ train:
   base_steps: 800
   learning_rate: 0.02
   checkpoints: 4
-  snapshots: 4
 pool: # leaves medium, screened and line
   smooth: null
   exact: null
   wide: null
   relu: null
   coarse: null
-  fine: null
   periodic: null
   screened_bins: null

@@ -21,11 +21,11 @@ model:
 train:
   base_steps: null
   beta2: null
+  learning_rate: 0.015
   warmup: 0.02
   folds: 5
-  checkpoints: 8
-  snapshots: 8
-  patience: 2
+  checkpoints: 6
+  snapshots: 4
 
 pool:
   smooth: &smooth # the others differ from this one as they say
@@ -38,7 +38,7 @@ pool:
     input_dropout: 0.0
     input_lasso: 0.015
     decoupled_decay: 0.02
-    base_steps: 2500
+    base_steps: 2000
     beta2: 0.95
   exact: # for noise so slight that even rare dropped units would inflate the variance
     <<: *smooth
@@ -46,7 +46,7 @@ pool:
     dropout: 0.0
     input_lasso: 0.002
     decoupled_decay: 0.01
-    base_steps: 7000
+    base_steps: 6000
     beta2: 0.99
   wide:
     <<: *smooth
@@ -63,19 +63,14 @@ pool:
     encoding: {_target_: mcd.parts.robust.PiecewiseLinear, bins: 8}
     dropout: 0.02
     decoupled_decay: 0.1
-    base_steps: 5000
+    base_steps: 3500
   medium:
     <<: *smooth
     encoding: {_target_: mcd.parts.robust.PiecewiseLinear, bins: 24, most_inputs: 200}
     dropout: 0.03
     input_lasso: 0.035
     decoupled_decay: 0.05
-    base_steps: 5000
-  fine:
-    <<: *smooth
-    encoding: {_target_: mcd.parts.robust.PiecewiseLinear, bins: 64}
-    input_dropout: 0.05
-    input_lasso: 0.007
+    base_steps: 3500
   periodic:
     <<: *smooth
     encoding: {_target_: mcd.parts.robust.Periodic, frequencies: 16}

@@ -10,7 +10,7 @@ from mcd.metrics import rmse, score
 from mcd.parts.pool import coverage_scale, stacking_weights
 from mcd.planning.protocols import load_protocol
 
-SLOW_MEMBERS = ("wide", "relu", "medium", "fine", "screened", "screened_bins", "line", "periodic")
+SLOW_MEMBERS = ("wide", "relu", "medium", "screened", "screened_bins", "line", "periodic")
 
 
 def fit(x, y, protocol="pool", folds=None, **keys):
@@ -92,6 +92,31 @@ def test_a_member_that_shows_no_promise_trains_on_one_fold_only(monkeypatch):
     assert (lassos.count(99.0), len(lassos)) == (1, 6)
 
 
+def test_at_most_five_members_go_on_from_the_first_fold():
+    alike = {f"pool__twin{at}": {"dropout": 0.01, "depth": 2} for at in range(8)}
+    chosen = fit(*wave(100, seed=0), train__base_steps=30, **alike).summary.chosen
+    assert sum(value > 0 for name, value in chosen.items() if name.startswith("weight_")) == 5
+
+
+def test_networks_stop_early_on_noise_but_train_on_where_rows_repeat():
+    """Learning by heart harms a fresh row, and is just what a repeated one needs."""
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(400, 20)), rng.normal(size=400)
+    keys = {"pool__smooth": None, "pool__coarse": None, "train__base_steps": 1000}
+    assert fit(x, y, **keys).summary.chosen["stopped_early"] > 0.9
+
+    rows = rng.integers(400, size=400)
+    method = fit(x[rows], y[rows], **keys)
+    assert method.summary.chosen["stopped_early"] < 0.7
+    assert rmse(method.predict(x[rows]).mean, y[rows]) < 0.65
+
+
+def test_a_member_that_does_not_overfit_keeps_one_network_for_each_fold():
+    method = fit(*wave(1000, seed=0), pool__exact=None, pool__coarse=None, train__base_steps=150)
+    assert method.summary.chosen["stopped_early"] == 0
+    assert sum(len(member.networks) for member in method.fitted.members) == 5
+
+
 def test_a_mistyped_target_changes_nothing_but_its_own_row():
     x, y = wave(150, seed=0)
     typed = np.r_[1000 * (y[0] + 50), y[1:] + 50]
@@ -135,7 +160,7 @@ def test_a_nested_pool_owes_nothing_to_the_rows_that_judge_it():
     folds = [Split(i, np.arange(a), np.arange(a, b)) for i, (a, b) in enumerate(cuts)]
     shuffled = np.r_[y[:70], y[:69:-1]]
     first, second = (
-        fit(x, target, folds=folds, train__base_steps=80, train__patience=None)
+        fit(x, target, folds=folds, train__base_steps=80)
         for target in (y, shuffled)
     )
     assert len(first.nested) == 3
@@ -193,7 +218,7 @@ def test_the_record_keeps_the_weights(mcd, tmp_path):
     assert "Engine: fused." in result.err
     (record,) = map(read_record, tmp_path.rglob("split-*.json"))
     weights = [value for name, value in record.chosen.items() if name.startswith("weight_")]
-    assert len(weights) == 11
+    assert len(weights) == 10
     assert sum(weights) == pytest.approx(1)
     assert not record.run.comparable
 

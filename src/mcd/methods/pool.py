@@ -3,10 +3,13 @@
 A search trains many settings and keeps one. For the same time, a pool keeps them all.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import product, starmap
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +20,7 @@ from mcd.engines import check_device
 from mcd.errors import Diverged, InputError, suggest
 from mcd.methods.dropout import SEARCHABLE, MCDropout
 from mcd.methods.fitted import FittedDropout, FittedPool, join
-from mcd.methods.stopping import Checkpoints
+from mcd.methods.stopping import Checkpoints, overfit
 from mcd.methods.trainer import DropoutTrainer
 from mcd.methods.widening import WidenedPool
 from mcd.parts.pool import coverage_scale, pool
@@ -30,9 +33,23 @@ from mcd.settings import DropoutSettings
 
 _WEIGHING_PASSES = 12
 _LEAST_PROMISE = 0.45  # of an even share of the weight, on the first fold
+_MOST_PROMISING = 5  # members that go on from the first fold
 _LEAST_WEIGHT = 0.02  # a fainter member would cost passes, and could be far from the rest
 
 Runs = dict[str, list[Checkpoints]]  # each member's, by fold
+
+
+class Candidate(NamedTuple):
+    """A member's networks, at their best checkpoints or as training left them.
+
+    Networks that overfit err in different ways, so in a pool they can beat those stopped early.
+    """
+
+    member: str
+    is_stopped_early: bool
+
+
+Weights = dict[Candidate, float]
 
 
 class DropoutPool(MCDropout):
@@ -70,8 +87,8 @@ class DropoutPool(MCDropout):
             folds: two or more, in place of `train.folds` equal ones. They may differ in size and
                 need not cover all rows. `nested[i]` is then a pool that is fair to judge on fold
                 i's test rows: its networks did not train on them, and the other folds chose among
-                its checkpoints and set its weights. Its rows keep a small say: in when its
-                training ran out of patience, in the noise factor, and for fold 0 in the members.
+                its checkpoints and set its weights. Its rows keep a small say: in the noise factor,
+                in any `train.patience`, and for fold 0 in the members.
         """
         check_device(self.settings.device)
         if len(y) < 2:
@@ -98,35 +115,36 @@ class DropoutPool(MCDropout):
             return runs
 
         first = train(self.members, splits[:1], "Trying members")
-        promising = self._weigh(
-            _out_of_fold(first, x, held), y[held[0]], _LEAST_PROMISE / len(first)
-        )
-        rest = train(promising, splits[1:], "Training")
+        tried = self._weigh(first, _out_of_fold(first, x, held), y[held[0]], least=0)
+        rest = train(_promising(_by_member(tried)), splits[1:], "Training")
         runs = {name: first[name] + rest[name] for name in rest}
 
         unseen, targets = _out_of_fold(runs, x, held), y[np.concatenate(held)]
-        weights, scale = self._weigh(unseen, targets), 1.0
+        weights, scale = self._weigh(runs, unseen, targets), 1.0
         if (least_scale := trainers[next(iter(runs))].least_noise_scale) is not None:
-            pooled = pool([unseen[name] for name in weights], list(weights.values()))
+            pooled = pool([unseen[one] for one in weights], list(weights.values()))
             scale = max(coverage_scale(pooled, targets), least_scale)
-        fits = {name: [run.best() for run in member] for name, member in runs.items()}
+        fits = {one: _fits(one, runs) for one in weights}
         self.fitted = self._widened(_assemble(fits, weights, scale), x)
-        chosen: Point = {f"weight_{name}": weights.get(name, 0.0) for name in self.members}
+        chosen: Point = {f"weight_{name}": _by_member(weights)[name] for name in self.members}
         chosen |= {"noise_scale": scale, "wild_rows": int(is_wild.sum())}
+        chosen["stopped_early"] = sum(w * one.is_stopped_early for one, w in weights.items())
         self.summary = FitSummary(self.engine_name, chosen)
 
         fold_of_row = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
 
         def of_fold(at: int) -> FittedPool:
-            others = fold_of_row != at
+            rows = fold_of_row != at
+            others = {name: own[:at] + own[at + 1 :] for name, own in runs.items()}
             known = {
-                name: Mixture(found.means[others], found.stds[others], found.weights[others])
-                for name, found in unseen.items()
+                one: Mixture(found.means[rows], found.stds[rows], found.weights[rows])
+                for one, found in unseen.items()
             }
-            alone = {
-                name: [own[at].best_by(own[:at] + own[at + 1 :])] for name, own in runs.items()
-            }
-            fitted = _assemble(alone, self._weigh(known, targets[others]), scale, share=1 / count)
+            alone = {}
+            for name, own in runs.items():
+                alone[Candidate(name, True)] = [own[at].best_by(others[name])]
+                alone[Candidate(name, False)] = [own[at].last()]
+            fitted = _assemble(alone, self._weigh(others, known, targets[rows]), scale, 1 / count)
             return self._widened(fitted, x[splits[at].train])
 
         self.nested = tuple(map(of_fold, range(len(folds or ()))))
@@ -139,13 +157,14 @@ class DropoutPool(MCDropout):
         return WidenedPool(fitted.members, fitted.weights, Support.of(x), self.settings.widening)
 
     def _weigh(
-        self, unseen: dict[str, Mixture], y: Array, least: float = _LEAST_WEIGHT
-    ) -> dict[str, float]:
-        """The weights of the members that are kept."""
-        found = self.response.weights(list(unseen.values()), y)
+        self, runs: Runs, unseen: dict[Candidate, Mixture], y: Array, least: float = _LEAST_WEIGHT
+    ) -> Weights:
+        """Of those that are kept. A member that does not overfit has one candidate, not twins."""
+        distinct = [one for one in unseen if not one.is_stopped_early or overfit(runs[one.member])]
+        found = self.response.weights([unseen[one] for one in distinct], y)
         least = min(least, found.max())
         total = found[found >= least].sum()
-        return {name: float(w / total) for name, w in zip(unseen, found, strict=True) if w >= least}
+        return {one: float(w / total) for one, w in zip(distinct, found, strict=True) if w >= least}
 
     def _points(self) -> Iterable[Point]:
         if not (members := self.members):
@@ -176,14 +195,32 @@ def _seed_of(name: str, seed: int) -> int:
     return int(np.random.SeedSequence([seed, *name.encode()]).generate_state(1)[0])
 
 
+def _by_member(weights: Weights) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for one, weight in weights.items():
+        totals[one.member] += weight
+    return totals
+
+
+def _promising(weights: dict[str, float]) -> list[str]:
+    heaviest = sorted(weights, key=weights.__getitem__)[-_MOST_PROMISING:]
+    return [n for n, w in weights.items() if n in heaviest and w >= _LEAST_PROMISE / len(weights)]
+
+
+def _fits(candidate: Candidate, runs: Runs) -> list[FittedDropout]:
+    """One for each fold."""
+    pick = Checkpoints.best if candidate.is_stopped_early else Checkpoints.last
+    return list(map(pick, runs[candidate.member]))
+
+
 def _assemble(
-    fits: dict[str, list[FittedDropout]], weights: dict[str, float], scale: float, share: float = 1
+    fits: dict[Candidate, list[FittedDropout]], weights: Weights, scale: float, share: float = 1
 ) -> FittedPool:
     """With this factor on the noise, and this share of the passes, which go by weight."""
     parts = [
-        (fit, weight * len(fit.networks) / len(fits[name]))
-        for name, weight in weights.items()
-        for fit in join(fits[name])
+        (fit, weight * len(fit.networks) / len(fits[one]))
+        for one, weight in weights.items()
+        for fit in join(fits[one])
     ]
     members = (
         replace(fit, noise_scale=scale, samples=max(1, round(weight * share * fit.samples)))
@@ -192,16 +229,16 @@ def _assemble(
     return FittedPool(tuple(members), tuple(weight for _, weight in parts))
 
 
-def _out_of_fold(runs: Runs, x: Array, held: Sequence[Rows]) -> dict[str, Mixture]:
+def _out_of_fold(runs: Runs, x: Array, held: Sequence[Rows]) -> dict[Candidate, Mixture]:
     """The rows of the folds trained so far, each predicted by the network that left it out."""
 
-    def parts(run: Checkpoints, rows: Rows) -> Sequence[Array]:
-        found = replace(run.best(), samples=_WEIGHING_PASSES).predict(x[rows])
+    def parts(fit: FittedDropout, rows: Rows) -> Sequence[Array]:
+        found = replace(fit, samples=_WEIGHING_PASSES).predict(x[rows])
         return np.broadcast_arrays(found.means, found.stds, found.weights)
 
     return {
-        name: Mixture(*map(np.vstack, zip(*map(parts, member, held), strict=True)))
-        for name, member in runs.items()
+        one: Mixture(*map(np.vstack, zip(*map(parts, _fits(one, runs), held), strict=True)))
+        for one in starmap(Candidate, product(runs, (True, False)))
     }
 
 

@@ -12,6 +12,8 @@ from mcd.parts.responses import QUANTITY, Response
 from mcd.predictive import Array, Floats
 from mcd.settings import TrainSettings
 
+_LEAST_OVERFIT = 1.01  # the last checkpoint's score over the best one's
+
 
 @dataclass(frozen=True, eq=False)
 class Checkpoints:
@@ -24,6 +26,9 @@ class Checkpoints:
     def best(self) -> FittedDropout:
         return self._at(self.scores)
 
+    def last(self) -> FittedDropout:
+        return self._at(-np.arange(len(self.scores), dtype=float))
+
     def best_by(self, others: Sequence["Checkpoints"]) -> FittedDropout:
         """At the stage where these runs score best. One that stopped keeps its last score."""
         stages = np.arange(len(self.scores))
@@ -32,6 +37,12 @@ class Checkpoints:
     def _at(self, scores: Array) -> FittedDropout:
         sound = np.flatnonzero(np.isfinite(self.scores))
         return replace(self.fitted, networks=(self.networks[sound[scores[sound].argmin()]],))
+
+
+def overfit(runs: Sequence[Checkpoints]) -> bool:
+    """Whether these networks ended worse, on the rows that they left out, than they had been."""
+    best, last = np.sum([(run.scores.min(), run.scores[-1]) for run in runs], axis=0)
+    return bool(last > _LEAST_OVERFIT * best)
 
 
 def watch(

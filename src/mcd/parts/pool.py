@@ -48,9 +48,9 @@ def pool(members: Sequence[Mixture], weights: Sequence[float] | None = None) -> 
 def stacking_weights(members: Sequence[Mixture], y: Array) -> Array:
     """[members] weights under which their pool best predicts y, [rows], which none trained on.
 
-    They minimise log RMSE - 0.25 LL - 0.1 Gaussian LL, so the target's unit changes nothing. The LL
-    alone would be stacking (Yao et al. 2018). A Dirichlet prior, worth one row for each member,
-    evens them out on small tables.
+    They minimise log RMSE + log MAE - 0.25 LL - 0.1 Gaussian LL, so the target's unit changes
+    nothing. The LL alone would be stacking (Yao et al. 2018), and the RMSE alone would heed only a
+    heavy tail's few rows. A Dirichlet prior, worth one row a member, evens them on small tables.
 
     Example:
         >>> y = np.random.default_rng(0).normal(size=1000)
@@ -66,8 +66,8 @@ def stacking_weights(members: Sequence[Mixture], y: Array) -> Array:
         error, ll = weights @ errors, pooled_ll(weights)
         variance = weights @ (variances + np.square(errors - error))
         gaussian_ll = -np.mean(np.log(variance) + np.square(error) / variance) / 2
-        log_rmse = np.log(max(np.square(error).mean(), 1e-300)) / 2
-        return float(log_rmse - _LIKELIHOOD_WEIGHT * ll - _GAUSSIAN_WEIGHT * gaussian_ll)
+        log_errors = np.log(max(np.sqrt(np.square(error).mean()) * np.abs(error).mean(), 1e-300))
+        return float(log_errors - _LIKELIHOOD_WEIGHT * ll - _GAUSSIAN_WEIGHT * gaussian_ll)
 
     return _best_weights(loss, len(members), len(y))
 
