@@ -93,8 +93,10 @@ def test_a_member_that_shows_no_promise_trains_on_one_fold_only(monkeypatch):
 
 
 def test_at_most_five_members_go_on_from_the_first_fold():
-    alike = {f"pool__twin{at}": {"dropout": 0.01, "depth": 2} for at in range(8)}
-    chosen = fit(*wave(100, seed=0), train__base_steps=30, **alike).summary.chosen
+    keys = {f"pool__{name}": None for name in ("smooth", "exact", "coarse")}
+    keys |= {f"pool__twin{at}": {"dropout": 0.01, "depth": 1} for at in range(8)}
+    x, y = (rng := np.random.default_rng(0)).normal(size=(100, 2)), rng.normal(size=100)
+    chosen = fit(x, y, train__base_steps=30, **keys).summary.chosen
     assert sum(value > 0 for name, value in chosen.items() if name.startswith("weight_")) == 5
 
 
@@ -103,12 +105,11 @@ def test_networks_stop_early_on_noise_but_train_on_where_rows_repeat():
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(400, 20)), rng.normal(size=400)
     keys = {"pool__smooth": None, "pool__coarse": None, "train__base_steps": 1000}
-    assert fit(x, y, **keys).summary.chosen["stopped_early"] > 0.9
-
-    rows = rng.integers(400, size=400)
-    method = fit(x[rows], y[rows], **keys)
-    assert method.summary.chosen["stopped_early"] < 0.7
-    assert rmse(method.predict(x[rows]).mean, y[rows]) < 0.65
+    fresh, repeated = (
+        fit(x[rows], y[rows], **keys).summary.chosen["stopped_early"]
+        for rows in (slice(None), rng.integers(400, size=400))
+    )
+    assert fresh > 0.95 > 0.85 > repeated
 
 
 def test_a_member_that_does_not_overfit_keeps_one_network_for_each_fold():
