@@ -4,7 +4,7 @@ import sys
 
 SCRIPT = """
 from mcd.baselines.loops import _compiled
-from mcd.engines.fused.simd import entry_point
+from mcd.engines.fused.compilation import entry_point
 
 @_compiled
 def double(x):

@@ -160,10 +160,7 @@ def test_a_nested_pool_owes_nothing_to_the_rows_that_judge_it():
     cuts = [(20, 35), (35, 70), (70, 90)]
     folds = [Split(i, np.arange(a), np.arange(a, b)) for i, (a, b) in enumerate(cuts)]
     shuffled = np.r_[y[:70], y[:69:-1]]
-    first, second = (
-        fit(x, target, folds=folds, train__base_steps=80)
-        for target in (y, shuffled)
-    )
+    first, second = (fit(x, target, folds=folds, train__base_steps=80) for target in (y, shuffled))
     assert len(first.nested) == 3
     assert not np.allclose(first.predict(x).mean, second.predict(x).mean, atol=1e-3)
     means = (method.nested[2].predict(x).mean for method in (first, second))

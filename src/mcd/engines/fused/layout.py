@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcd.engines import FUSED_ACTIVATIONS
+from mcd.engines.fused.compilation import inline, inline_view
 from mcd.engines.fused.processor import LANES
-from mcd.engines.fused.simd import inline, inline_view, window
+from mcd.engines.fused.simd import window
 from mcd.parts.likelihoods import ConstantNoise, GaussianMixture, Softmax
 from mcd.parts.networks import Perceptron
 from mcd.predictive import Floats

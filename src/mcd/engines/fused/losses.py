@@ -1,5 +1,6 @@
 """The gradients of the losses in `mcd.parts.likelihoods`, written over the outputs."""
 
+from mcd.engines.fused.compilation import inline, kernel
 from mcd.engines.fused.layout import (
     CONSTANT_NOISE,
     SHARE,
@@ -14,8 +15,6 @@ from mcd.engines.fused.simd import (
     Vector,
     absolute,
     exp_negative,
-    inline,
-    kernel,
     load,
     maximum,
     splat,

@@ -7,8 +7,9 @@ a lane all units are independent and uniform, and so are all lanes of a unit.
 
 import numpy as np
 
+from mcd.engines.fused.compilation import inline
 from mcd.engines.fused.layout import Layer, Workspace
-from mcd.engines.fused.simd import Vector, broadcast, inline, load, splat, where
+from mcd.engines.fused.simd import Vector, broadcast, load, splat, where
 
 KEEP_ALL = -(2**31)  # a threshold that every odd number is above
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

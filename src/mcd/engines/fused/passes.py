@@ -1,5 +1,6 @@
 """The forward and backward passes through all layers."""
 
+from mcd.engines.fused.compilation import inline, kernel
 from mcd.engines.fused.layout import (
     GRADIENT,
     RELU,
@@ -22,8 +23,6 @@ from mcd.engines.fused.simd import (
     Vector,
     absolute,
     exp_negative,
-    inline,
-    kernel,
     load,
     maximum,
     splat,

@@ -7,6 +7,7 @@ vector while it is still in its register.
 
 from collections.abc import Callable
 
+from mcd.engines.fused.compilation import kernel
 from mcd.engines.fused.layout import STRIP, Layer
 from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
@@ -14,7 +15,6 @@ from mcd.engines.fused.simd import (
     add_products,
     broadcast,
     fma,
-    kernel,
     load,
     several,
     splat,

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mcd.engines.fused.compilation import entry_point, inline
 from mcd.engines.fused.layout import LANES_AT_ONCE, ROWS_AT_ONCE, Workspace, layer_of
 from mcd.engines.fused.masks import (
     KEEP_ALL,
@@ -13,7 +14,7 @@ from mcd.engines.fused.masks import (
 )
 from mcd.engines.fused.passes import forward, propagate
 from mcd.engines.fused.processor import LANES
-from mcd.engines.fused.simd import broadcast, entry_point, inline, load, store
+from mcd.engines.fused.simd import broadcast, load, store
 from mcd.predictive import Floats
 
 

@@ -7,11 +7,12 @@ worked out once for each of those, and a pass then costs only its output's sum. 
 import numpy as np
 from numpy.typing import NDArray
 
+from mcd.engines.fused.compilation import entry_point
 from mcd.engines.fused.layout import LANES_AT_ONCE, STRIP, WEIGHT, Workspace, layer_of, matrix_of
 from mcd.engines.fused.masks import KEEP_ALL, draw_pass_keys, is_kept
 from mcd.engines.fused.passes import forward
 from mcd.engines.fused.products import lone_output
-from mcd.engines.fused.simd import entry_point, window
+from mcd.engines.fused.simd import window
 from mcd.parts.networks import Perceptron
 from mcd.predictive import Floats
 

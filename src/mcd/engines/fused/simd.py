@@ -4,88 +4,24 @@ This is the only file that writes LLVM; the kernels use these values with ordina
 Nothing here checks bounds: `layout` pads every buffer so that whole vectors fit.
 """
 
-import logging
 import operator
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numba
 import numba.extending
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
-from numba.core.runtime.nrt import rtsys
 from numba.extending import models, overload, register_model
 
-from mcd.engines.fused.processor import LANES, Function, cached_njit
+from mcd.engines.fused.compilation import INLINE, inline
+from mcd.engines.fused.processor import LANES
 
 Vector = Any  # LANES numbers in one register; exists only inside compiled code
 
 # numba's own annotations count an intrinsic's typing context as one of its arguments.
 intrinsic: Callable[..., Any] = numba.extending.intrinsic
-
-# No kernel allocates, and counting references to a workspace's arrays took a fifth of a small step.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_INNER = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_INLINE: Any = {**_INNER, "forceinline": True}
-
-
-def entry_point(function: Function) -> Function:
-    """Compiled code that Python calls, cached on disk."""
-    dispatcher: Any = cached_njit(function, _source(), **_OPTIONS)
-    dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
-    return cast(Function, dispatcher)
-
-
-@cache
-def _source() -> bytes:
-    """numba's cache watches only one file, so all the engines' source goes into its name."""
-    return b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
-
-
-class _QuickCache(FunctionCache):
-    """numba's own first imports its whole compiler, though these kernels need only its runtime."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            if found := self._load_overload(sig, target_context):  # type: ignore[no-untyped-call]
-                return found
-        _announce_compiling()
-        return None
-
-
-@cache
-def _announce_compiling() -> None:
-    logging.getLogger(__name__).info(
-        "Compiling the fused engine, which takes up to twenty seconds; this happens once."
-    )
-
-
-def kernel(function: Function) -> Function:
-    """Compiled code that only other compiled code calls."""
-    # numba tells functions of one name apart only by a counter, which differs between processes.
-    # Code from its cache would then link to another closure of the same factory.
-    captured = (cell.cell_contents for cell in function.__closure__ or ())
-    function.__qualname__ += "".join(f"_{getattr(one, '__name__', one)}" for one in captured)
-    return cast(Function, numba.njit(**_INNER)(function))
-
-
-def summing_kernel(function: Function) -> Function:
-    """A kernel whose sums may be reordered, so that LLVM can put its plain loops in vectors."""
-    return cast(Function, numba.njit(fastmath={"reassoc"}, **_INNER)(function))
-
-
-def inline(function: Function) -> Function:
-    return cast(Function, numba.njit(**_INLINE)(function))
-
-
-def inline_view(function: Function) -> Function:
-    """`inline` for a function that returns an array, which numba allows only if it may count."""
-    return cast(Function, numba.njit(**_INLINE | {"_nrt": True})(function))
 
 
 class _VectorType(types.Type):
@@ -179,6 +115,40 @@ def several(read: Any, count: int) -> Any:
         return types.UniTuple(_FLOATS, count)(matrix, *[types.intp] * 4), generate
 
     return read_several
+
+
+@intrinsic
+def load_columns(_: Any, matrix: Any, rows: Any, first: Any, column: Any) -> Any:
+    """matrix[rows[first : first + LANES], column : column + 4], as a vector for each column"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        matrix, rows, first, column = arguments
+        numbers = context.make_array(signature.args[1])(context, builder, rows).data
+
+        def quad(lane: int) -> Any:
+            row = builder.load(builder.gep(numbers, [builder.add(first, first.type(lane))]))
+            place = matrix, builder.sext(row, first.type), column
+            cell = _cell(context, builder, signature, place, ir.VectorType(ir.FloatType(), 4))
+            return builder.load(cell, align=4)
+
+        def joined(lanes: range) -> Any:
+            if (half := len(lanes) // 2) == 0:
+                return quad(lanes[0])
+            halves = joined(lanes[:half]), joined(lanes[half:])
+            return _shuffle(builder, *halves, list(range(8 * half)))
+
+        def zipped(a: Any, b: Any) -> Any:
+            """Within each block of four lanes, where shuffles are cheap."""
+            order = [base + at for base in range(0, LANES, 4) for at in (0, LANES, 1, LANES + 1)]
+            return (_shuffle(builder, a, b, [lane + by for lane in order]) for by in (0, 2))
+
+        a, b, c, d = (joined(range(lane, LANES, 4)) for lane in range(4))
+        columns = [
+            one for pair in zip(zipped(a, c), zipped(b, d), strict=True) for one in zipped(*pair)
+        ]
+        return context.make_tuple(builder, signature.return_type, columns)
+
+    return types.UniTuple(_FLOATS, 4)(matrix, rows, types.intp, types.intp), generate
 
 
 @intrinsic
@@ -291,7 +261,7 @@ def _define(symbol: Callable[..., Any], builds: dict[_VectorType, Callable[..., 
     def choose(a, b):  # type: ignore[no-untyped-def]  # numba matches this to the lambda's form
         return (lambda a, b: apply(a, b)) if a in builds or b in builds else None
 
-    overload(symbol, jit_options=_INLINE)(choose)
+    overload(symbol, jit_options=INLINE)(choose)
 
 
 _define(operator.add, {_FLOATS: ir.IRBuilder.fadd})

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mcd.engines.fused.compilation import entry_point, inline, kernel, summing_kernel
 from mcd.engines.fused.layout import (
     DECAY,
     GRADIENT,
@@ -24,15 +25,12 @@ from mcd.engines.fused.processor import LANES
 from mcd.engines.fused.simd import (
     Vector,
     absolute,
-    entry_point,
     fma,
-    inline,
-    kernel,
     load,
+    load_columns,
     splat,
     sqrt,
     store,
-    summing_kernel,
     where,
 )
 from mcd.engines.interface import ADAM_BETAS, ADAM_EPSILON
@@ -92,8 +90,15 @@ def _draw_batch(
     rows = order[start : start + count]
     for lane in range(count):
         space.batch[TARGET, lane], space.batch[SHARE, lane] = y[np.uint32(rows[lane])], 1 / count
-    for column in range(x.shape[1]):
-        for lane in range(count):
+    in_vectors = count // LANES * LANES if x.shape[1] >= 4 else 0
+    for lane in range(0, in_vectors, LANES):
+        for column in range(0, x.shape[1], 4):
+            first = min(column, x.shape[1] - 4)  # the last four may overlap those before
+            four = load_columns(x, rows, lane, first)
+            for offset in range(4):
+                store(space.values, 1 + first + offset, lane, four[offset])
+    for lane in range(in_vectors, count):
+        for column in range(x.shape[1]):
             space.values[1 + column, lane] = x[np.uint32(rows[lane]), column]
     for lane in range(count, lanes):
         space.batch[SHARE, lane] = 0

@@ -1,0 +1,72 @@
+"""The decorators that compile the kernels, and keep them on disk."""
+
+import logging
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
+
+from mcd.engines.fused.processor import Function, cached_njit
+
+# No kernel allocates, and counting references to a workspace's arrays took a fifth of a small step.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_INNER = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INLINE: Any = {**_INNER, "forceinline": True}
+
+
+def entry_point(function: Function) -> Function:
+    """Compiled code that Python calls, cached on disk."""
+    dispatcher: Any = cached_njit(function, _source(), **_OPTIONS)
+    dispatcher._cache = _QuickCache(function)  # type: ignore[no-untyped-call]
+    return cast(Function, dispatcher)
+
+
+@cache
+def _source() -> bytes:
+    """numba's cache watches only one file, so all the engines' source goes into its name."""
+    return b"".join(map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py"))))
+
+
+class _QuickCache(FunctionCache):
+    """numba's own first imports its whole compiler, though these kernels need only its runtime."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            if found := self._load_overload(sig, target_context):  # type: ignore[no-untyped-call]
+                return found
+        _announce_compiling()
+        return None
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info(
+        "Compiling the fused engine, which takes up to twenty seconds; this happens once."
+    )
+
+
+def kernel(function: Function) -> Function:
+    """Compiled code that only other compiled code calls."""
+    # numba tells functions of one name apart only by a counter, which differs between processes.
+    # Code from its cache would then link to another closure of the same factory.
+    captured = (cell.cell_contents for cell in function.__closure__ or ())
+    function.__qualname__ += "".join(f"_{getattr(one, '__name__', one)}" for one in captured)
+    return cast(Function, numba.njit(**_INNER)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that LLVM can put its plain loops in vectors."""
+    return cast(Function, numba.njit(fastmath={"reassoc"}, **_INNER)(function))
+
+
+def inline(function: Function) -> Function:
+    return cast(Function, numba.njit(**INLINE)(function))
+
+
+def inline_view(function: Function) -> Function:
+    """`inline` for a function that returns an array, which numba allows only if it may count."""
+    return cast(Function, numba.njit(**INLINE | {"_nrt": True})(function))
