@@ -1,6 +1,6 @@
-"""Dropout networks that differ, all kept, and weighted by their out-of-fold predictions.
+"""Dropout networks that differ, weighted by their out-of-fold predictions.
 
-A search trains many settings and keeps one. For the same time, a pool keeps them all.
+A search trains many settings and keeps one. For the same time, a pool keeps all that help.
 """
 
 from collections import defaultdict
@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +32,7 @@ from mcd.settings import DropoutSettings
 
 _WEIGHING_PASSES = 12
 _LEAST_PROMISE = 0.45  # of an even share of the weight, on the first fold
-_MOST_PROMISING = 5  # members that go on from the first fold
+_MOST_PROMISING = 5  # members that go on from the first fold, or half of a larger pool's
 _LEAST_WEIGHT = 0.02  # a fainter member would cost passes, and could be far from the rest
 
 Runs = dict[str, list[Checkpoints]]  # each member's, by fold
@@ -115,12 +114,13 @@ class DropoutPool(MCDropout):
             return runs
 
         first = train(self.members, splits[:1], "Trying members")
-        tried = self._weigh(first, _out_of_fold(first, x, held), y[held[0]], least=0)
+        # Twins count here, or on a few rows the prior would favour the members that overfit.
+        tried = self._weigh(_out_of_fold(first, x, held), y[held[0]], least=0)
         rest = train(_promising(_by_member(tried)), splits[1:], "Training")
         runs = {name: first[name] + rest[name] for name in rest}
 
         unseen, targets = _out_of_fold(runs, x, held), y[np.concatenate(held)]
-        weights, scale = self._weigh(runs, unseen, targets), 1.0
+        weights, scale = self._weigh(_without_twins(unseen, runs), targets), 1.0
         if (least_scale := trainers[next(iter(runs))].least_noise_scale) is not None:
             pooled = pool([unseen[one] for one in weights], list(weights.values()))
             scale = max(coverage_scale(pooled, targets), least_scale)
@@ -138,13 +138,13 @@ class DropoutPool(MCDropout):
             others = {name: own[:at] + own[at + 1 :] for name, own in runs.items()}
             known = {
                 one: Mixture(found.means[rows], found.stds[rows], found.weights[rows])
-                for one, found in unseen.items()
+                for one, found in _without_twins(unseen, others).items()
             }
             alone = {}
             for name, own in runs.items():
-                alone[Candidate(name, True)] = [own[at].best_by(others[name])]
-                alone[Candidate(name, False)] = [own[at].last()]
-            fitted = _assemble(alone, self._weigh(others, known, targets[rows]), scale, 1 / count)
+                alone[Candidate(name, is_stopped_early=True)] = [own[at].best_by(others[name])]
+                alone[Candidate(name, is_stopped_early=False)] = [own[at].last()]
+            fitted = _assemble(alone, self._weigh(known, targets[rows]), scale, share=1 / count)
             return self._widened(fitted, x[splits[at].train])
 
         self.nested = tuple(map(of_fold, range(len(folds or ()))))
@@ -157,14 +157,13 @@ class DropoutPool(MCDropout):
         return WidenedPool(fitted.members, fitted.weights, Support.of(x), self.settings.widening)
 
     def _weigh(
-        self, runs: Runs, unseen: dict[Candidate, Mixture], y: Array, least: float = _LEAST_WEIGHT
+        self, unseen: dict[Candidate, Mixture], y: Array, least: float = _LEAST_WEIGHT
     ) -> Weights:
-        """Of those that are kept. A member that does not overfit has one candidate, not twins."""
-        distinct = [one for one in unseen if not one.is_stopped_early or overfit(runs[one.member])]
-        found = self.response.weights([unseen[one] for one in distinct], y)
+        """The weights of the candidates that are kept."""
+        found = self.response.weights(list(unseen.values()), y)
         least = min(least, found.max())
         total = found[found >= least].sum()
-        return {one: float(w / total) for one, w in zip(distinct, found, strict=True) if w >= least}
+        return {one: float(w / total) for one, w in zip(unseen, found, strict=True) if w >= least}
 
     def _points(self) -> Iterable[Point]:
         if not (members := self.members):
@@ -203,7 +202,7 @@ def _by_member(weights: Weights) -> dict[str, float]:
 
 
 def _promising(weights: dict[str, float]) -> list[str]:
-    heaviest = sorted(weights, key=weights.__getitem__)[-_MOST_PROMISING:]
+    heaviest = sorted(weights, key=weights.__getitem__)[-max(_MOST_PROMISING, len(weights) // 2) :]
     return [n for n, w in weights.items() if n in heaviest and w >= _LEAST_PROMISE / len(weights)]
 
 
@@ -238,7 +237,16 @@ def _out_of_fold(runs: Runs, x: Array, held: Sequence[Rows]) -> dict[Candidate, 
 
     return {
         one: Mixture(*map(np.vstack, zip(*map(parts, _fits(one, runs), held), strict=True)))
-        for one in starmap(Candidate, product(runs, (True, False)))
+        for one in (Candidate(name, is_early) for name in runs for is_early in (True, False))
+    }
+
+
+def _without_twins(unseen: dict[Candidate, Mixture], runs: Runs) -> dict[Candidate, Mixture]:
+    """A member that does not overfit has two alike candidates, which would double its networks."""
+    return {
+        one: found
+        for one, found in unseen.items()
+        if not one.is_stopped_early or overfit(runs[one.member])
     }
 
 
