@@ -4,8 +4,9 @@ MCD := $(BIN)/mcd
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 AUTHOR := paper-long paper-deep paper-grid
 COMPARED := runs/strong runs/reproduce runs/baselines --method strong bayesopt ensemble gp bbb linear
-SUITE_RUNS := runs/suite --method strong pool pool-medium pool-low catboost ngboost realmlp
-SUITE := $(SUITE_RUNS) --metric rmse crps ll coverage_90 cpu_seconds
+SUITE_SCORES := --metric rmse crps ll coverage_90 cpu_seconds
+SUITE := runs/suite --method strong pool pool-medium pool-low catboost
+PEERS := $(SUITE) ngboost realmlp
 CONTROL := runs/no-dropout --method no-dropout pool --metric rmse crps ll coverage_90
 AWAY := $(MCD) run --recipe experiments/away.yaml
 AWAY_SCORES := --overall --metric ll crps coverage_90 interval_score_90 auroc
@@ -68,12 +69,14 @@ concrete: .venv/core ## run Concrete Dropout, and show the rates that it learns
 	$(call save,$(MCD) report runs/concrete --metric ll rmse --published concrete-dropout && echo && \
 	  $(BIN)/python benchmarks/concrete_rates.py,results/concrete.md)
 
-suite: .venv/peers ## compare the pool with strong and its peers, on one split of 13 more tables
-	$(MCD) run --recipe experiments/suite.yaml 'splits=[0]' \
-	  protocol=pool,pool-medium,pool-low,strong,catboost,ngboost,realmlp
-	$(call save,$(MCD) report $(SUITE) --overall && echo && $(MCD) report $(SUITE),results/suite.md)
-	$(MCD) report $(SUITE_RUNS) --metric crps --figure cost --out results/suite-cost.png
-	$(MCD) report $(SUITE_RUNS) --metric rmse --figure cost --out results/suite-cost-rmse.png
+suite: .venv/peers ## compare the pool with strong and its peers, on 13 more tables
+	$(MCD) run --recipe experiments/suite.yaml protocol=pool,pool-medium,pool-low,strong,catboost
+	$(MCD) run --recipe experiments/suite.yaml protocol=ngboost,realmlp 'splits=[0]'
+	$(call save,$(MCD) report $(SUITE) $(SUITE_SCORES) --overall && echo && \
+	  $(MCD) report $(SUITE) $(SUITE_SCORES),results/suite.md)
+	$(MCD) report $(PEERS) $(SUITE_SCORES) --overall --out results/suite-peers.md
+	$(MCD) report $(PEERS) --metric crps --figure cost --out results/suite-cost.png
+	$(MCD) report $(PEERS) --metric rmse --figure cost --out results/suite-cost-rmse.png
 
 pool: .venv/core ## run the pool on the nine published sets, beside their records
 	$(MCD) run --recipe experiments/pool.yaml

@@ -3,7 +3,7 @@ import pytest
 
 from mcd import InputError, MCDropoutRegressor, Mixture
 from mcd.benchmark.records import read_record
-from mcd.datasets.splits import Split
+from mcd.datasets.splits import Split, make_fold
 from mcd.methods import trainer
 from mcd.methods.build import build_method
 from mcd.metrics import rmse, score
@@ -167,6 +167,15 @@ def test_a_nested_pool_owes_nothing_to_the_rows_that_judge_it():
     np.testing.assert_allclose(*means, atol=1e-3)
 
 
+def test_a_nested_pool_has_only_networks_that_left_its_fold_out():
+    x, y = (rng := np.random.default_rng(0)).normal(size=(200, 20)), rng.normal(size=200)
+    folds = [make_fold(200, index) for index in range(5)]
+    method = fit(x, y, folds=folds, train__checkpoints=1, train__snapshots=1)
+    for fold, nested in zip(folds, method.nested, strict=True):
+        errors = (rmse(nested.predict(x[some]).mean, y[some]) for some in (fold.train, fold.test))
+        assert 2 * next(errors) < next(errors)
+
+
 def test_early_stopping_alone_keeps_a_network_from_fitting_noise():
     x, y = (rng := np.random.default_rng(0)).normal(size=(900, 20)), rng.normal(size=900)
 
@@ -268,6 +277,13 @@ def test_stacking_recovers_the_shares_of_a_true_mixture_in_any_unit():
     for unit in (1, 1e-9):
         members = [Mixture(np.zeros(len(y)), unit * std) for std in (0.2, 2.0)]
         np.testing.assert_allclose(stacking_weights(members, unit * y), [0.3, 0.7], atol=0.015)
+
+
+def test_one_far_row_does_not_decide_the_weights():
+    """One member is exact on all rows but that one, and both have the same RMSE."""
+    y, errors = np.zeros(400), np.resize([-1.0, 1.0], 400)
+    members = [Mixture(means, 100.0) for means in (errors, np.r_[20.0, y[1:]])]
+    assert stacking_weights(members, y)[1] > 0.8
 
 
 def test_the_noise_factor_by_hand():

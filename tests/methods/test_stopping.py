@@ -5,7 +5,7 @@ import pytest
 
 from mcd.errors import Diverged
 from mcd.methods.fitted import FittedDropout
-from mcd.methods.stopping import Checkpoints, averaged, watch
+from mcd.methods.stopping import Checkpoints, averaged, overfit, watch
 from mcd.parts.likelihoods import ConstantNoise
 from mcd.parts.networks import Perceptron
 from mcd.parts.scaling import Scaling
@@ -52,3 +52,13 @@ def test_other_runs_choose_among_the_sound_checkpoints_though_they_stopped_soone
 
     others = [run(3, 1), run(3, 2, 1, 0)]
     assert values(run(0, 1, 2, np.inf).best_by(others).networks) == [2]
+
+
+def test_the_last_sound_checkpoint_and_whether_it_has_overfitted():
+    def run(*scores):
+        return Checkpoints(FITTED, list(map(constant, range(len(scores)))), np.array(scores))
+
+    assert values(run(1.0, 2.0, 3.0).last().networks) == [2]
+    assert values(run(1.0, 2.0, np.inf).last().networks) == [1]
+    assert overfit([run(1.0, 1.02)]) and overfit([run(1.0, np.inf)])
+    assert not overfit([run(1.0, 1.02), run(3.0, 2.0)])  # 3.02 against 3
