@@ -209,3 +209,10 @@ def test_an_input_limit_keeps_a_wild_row_from_ruining_the_error():
         for limit in (4.0, None)
     )
     assert tamed < 30 * y.std() < raw
+
+
+@pytest.mark.parametrize(("folds", "rows"), [(1, 100), (4, 75)])
+def test_the_recorded_weight_decay_is_that_of_the_rows_that_a_network_trained_on(folds, rows):
+    model = {"dropout": 0.2, "input_dropout": 0.0, "tau": 2.0, "lengthscale": 3.0}
+    fitted = method(model, train={"epochs": 1, "folds": folds}).fit(*table(100), seed=0)
+    assert fitted.summary.chosen["weight_decay"] == pytest.approx(9 * 0.8 / (2 * rows * 2))

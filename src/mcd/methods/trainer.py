@@ -120,7 +120,10 @@ class DropoutTrainer(Trainer[FittedDropout]):
             return list(threads.map(train_member, folds))
 
     def describe(self, point: Point, rows: int, fitted: FittedDropout | None) -> Point:
-        model = self._decide(point).model
+        settings = self._decide(point)
+        model = settings.model
+        if settings.train.folds > 1:  # the prior is that of the rows which one network trained on
+            rows = len(make_fold(rows, 0, settings.train.folds).train)
         has_tau = model.has_tau and self._method.response.has_noise
         solved_tau = fitted.tau if fitted and has_tau else None
         learnt = fitted.learnt if fitted else {}
