@@ -93,7 +93,7 @@ def test_only_shared_datasets_and_splits_count_and_the_rest_are_named(mcd, write
     assert interval(row, "average") == [pytest.approx(2), None, None]
     assert row["notes"] == (
         "Datasets left out for all methods: absent (no score for b); apart (no split that all "
-        "have). Cut to the splits that every method has: part."
+        "have). Datasets cut to the splits that every method has: part."
     )
     assert row["notes"] in mcd("report", "runs", "--overall").out
 

@@ -90,7 +90,7 @@ def shared_grid(selection: Selection, *metrics: str) -> Grid:
     omitted = {
         f"Methods left out, for lack of {wanted}": ", ".join(m for m in labels if m not in methods),
         "Datasets left out for all methods": "; ".join(reasons),
-        "Cut to the splits that every method has": ", ".join(shortened),
+        "Datasets cut to the splits that every method has": ", ".join(shortened),
     }
     omissions = [f"{what}: {names}." for what, names in omitted.items() if names]
     omissions += ["Quoted figures take no part."] * bool(selection.quotes)
