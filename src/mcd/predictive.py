@@ -117,30 +117,35 @@ class Mixture:
 
     def quantile(self, probability: float) -> Array:
         """[rows] values, each with this probability below it. `quantile(0.5)` is the median."""
+        _check_share("a probability", probability)
+        return self._quantiles(probability)[0]
+
+    def interval(self, level: float) -> tuple[Array, Array]:
+        """The bounds, [rows] each, of the central interval that holds `level`, such as 0.9."""
+        _check_share("a level", level)
+        lower, upper = self._quantiles((1 - level) / 2, (1 + level) / 2)
+        return lower, upper
+
+    def _quantiles(self, *probabilities: float) -> list[Array]:
+        """In one search, which on a few rows costs hardly more than one of them."""
         from scipy.optimize.elementwise import find_root  # which is slow to import
 
-        _check_share("a probability", probability)
-        coarse = self.coarse
+        coarse, asked = self.coarse, np.array(probabilities)[:, None]
         means, stds, weights = np.broadcast_arrays(coarse.means, coarse.stds, coarse.weights)
         # Solved in standard units, so that one tolerance suits every target.
         centre, scale = coarse.mean[:, None], coarse.std[:, None]
         means, stds = (means - centre) / scale, stds / scale
 
-        def excess(z: Array, row: NDArray[np.intp]) -> Array:
+        def excess(z: Array, row: NDArray[np.intp], probability: Array) -> Array:
             below: Array = (weights[row] * ndtr((z[..., None] - means[row]) / stds[row])).sum(-1)
             return below - probability
 
         # The mixture's quantile lies between those of its components.
-        own = means + stds * ndtri(probability)
-        bracket = own.min(axis=1) - 1e-3, own.max(axis=1) + 1e-3
-        root = find_root(excess, bracket, args=(np.arange(self.rows),), tolerances={"xatol": 1e-10})
-        quantile: Array = coarse.mean + coarse.std * root.x
-        return quantile
-
-    def interval(self, level: float) -> tuple[Array, Array]:
-        """The bounds, [rows] each, of the central interval that holds `level`, such as 0.9."""
-        _check_share("a level", level)
-        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+        own = means + stds * ndtri(asked)[..., None]
+        bracket = own.min(axis=-1) - 1e-3, own.max(axis=-1) + 1e-3
+        rows = np.arange(self.rows)
+        root = find_root(excess, bracket, args=(rows, asked), tolerances={"xatol": 1e-10})
+        return list(coarse.mean + coarse.std * root.x)
 
     def sample(self, draws: int, rng: np.random.Generator) -> Array:
         """[rows, draws] values of the target, noise included. `rng` is a NumPy generator."""

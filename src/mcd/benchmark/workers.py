@@ -130,6 +130,8 @@ def _hiding_main() -> Iterator[None]:
 def _serve(pipe: Connection, parent: int) -> None:
     exit_with_parent(parent)
     gc.set_threshold(300_000)  # Imports make many objects and little garbage.
+    # Once it has freed so large a block, glibc reuses smaller ones, and does not map each afresh.
+    bytes(30_000_000)
     with suppress(EOFError, ConnectionError):
         while True:
             team, sent = pipe.recv()
