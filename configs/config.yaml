@@ -58,3 +58,4 @@ search:
   folds: 5 # a solved tau is refitted on this many fifths of the training rows...
   folds_below: 5000 # ...when there are fewer training rows than this
   faint_dropout: null # refit at this rate if even the lowest searched drowns the noise
+  fidelity: 1.0 # a trial takes this share of base_steps, at a learning rate raised to match

@@ -138,6 +138,7 @@ class SearchSettings:
     folds: Annotated[int, Field(ge=1, le=5)] = 5
     folds_below: Annotated[int, Field(ge=0)] = 5000
     faint_dropout: Rate | None = None
+    fidelity: Annotated[float, Field(ge=0.1, le=1)] = 1.0
 
     @property
     def key(self) -> str:
@@ -156,7 +157,7 @@ class SearchSettings:
 
 @checked
 class DropoutSettings:
-    """One trial of `MCDropout`. The defaults are the `bayesopt` protocol."""
+    """One trial of `MCDropout`. The defaults are those of configs/config.yaml."""
 
     model: ModelSettings = Field(default_factory=ModelSettings)
     train: TrainSettings = Field(default_factory=TrainSettings)

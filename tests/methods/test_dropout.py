@@ -8,6 +8,7 @@ import torch
 
 from mcd import InputError
 from mcd.contract import predict_and_score
+from mcd.engines.interface import Training
 from mcd.errorbars.arrays import from_arrays, to_arrays
 from mcd.methods.dropout import MCDropout
 from mcd.methods.prior import complete_prior
@@ -50,6 +51,40 @@ def test_losses_by_hand():
     assert loss == pytest.approx(2 * (math.log(2) + 0.5))
     plain = GaussianMixture(beta=0).loss(torch.tensor([[1.0, 1.0]]), torch.tensor([3.0]), 0)
     assert plain.item() == pytest.approx(math.log(2) + 0.5)
+
+
+@pytest.fixture
+def trainings(monkeypatch):
+    """The epochs and the learning rate of each network, in the order of training."""
+    seen, of = [], Training.of
+
+    def spy(train, rows):
+        training = of(train, rows)
+        seen.append((training.epochs, training.learning_rate))
+        return training
+
+    monkeypatch.setattr(Training, "of", spy)
+    return seen
+
+
+def test_fidelity_shortens_the_trials_alone(trainings):
+    search = {"fidelity": 0.25, "space": {"dropout": [0.01, 0.05, 0.1]}}
+    method(FIXED | {"dropout": None}, 200, search).fit(*table(100), seed=0)
+    # One batch is an epoch. The final fit and two folds follow the three trials.
+    assert trainings == [(50, 0.04)] * 3 + [(200, 0.01)] * 3
+
+
+@pytest.mark.parametrize(
+    ("train", "space"),
+    [
+        ({"epochs": 200}, {"dropout": [0.01, 0.05, 0.1]}),
+        ({"base_steps": 200, "beta2": None}, {"dropout": [0.1], "beta2": [0.9, 0.99, 0.999]}),
+    ],
+)
+def test_trials_of_a_given_or_searched_training_are_whole(trainings, train, space):
+    search = {"fidelity": 0.25, "space": space}
+    method(FIXED | {"dropout": None}, search=search, train=train).fit(*table(100), seed=0)
+    assert trainings == [(200, 0.01)] * 6
 
 
 def test_fixed_settings_run_no_trial_and_add_one_over_tau():

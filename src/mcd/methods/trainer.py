@@ -1,5 +1,6 @@
 """Puts the parts together, and fits dropout networks to rows at one point of a search."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -18,7 +19,7 @@ from mcd.parts.networks import build_network
 from mcd.predictive import Array, Floats
 from mcd.search.space import Point
 from mcd.search.tuner import MOST_VALIDATION_ROWS, Stage, Trainer
-from mcd.settings import DropoutSettings, ModelSettings
+from mcd.settings import DropoutSettings, ModelSettings, TrainSettings
 
 if TYPE_CHECKING:
     from mcd.methods.dropout import MCDropout
@@ -41,6 +42,8 @@ class DropoutTrainer(Trainer[FittedDropout]):
     def train(self, x: Array, y: Array, point: Point, stage: Stage) -> FittedDropout:
         settings = self._decide(point)
         members = 1 if stage == "trial" else settings.model.members
+        if stage == "trial":
+            settings = replace(settings, train=_shorten(settings, point))
         folds = {
             member: _rows_of(member, len(y), settings.train.folds) for member in range(members)
         }
@@ -147,6 +150,15 @@ class DropoutTrainer(Trainer[FittedDropout]):
         if search.lengthscale and model.weight_decay is None and not model.lengthscale:
             derived["lengthscale"] = search.lengthscale / self._unit
         return replace(settings, model=replace(model, **derived))  # type: ignore[arg-type]
+
+
+def _shorten(settings: DropoutSettings, point: Point) -> TrainSettings:
+    """Fewer steps but longer ones, so that the weights get as far as in the fit that is kept."""
+    train, fidelity = settings.train, settings.search.fidelity
+    if train.epochs or point.keys() & vars(train).keys():  # a trial of the training itself
+        return train
+    steps = math.ceil(train.base_steps * fidelity)
+    return replace(train, base_steps=steps, learning_rate=train.learning_rate / fidelity)
 
 
 def _rows_of(member: int, rows: int, folds: int) -> tuple[Rows | slice, Rows | slice]:
