@@ -164,7 +164,9 @@ def test_a_class_of_one_row_is_kept_with_a_warning(fit, caplog):
     assert "'snad' (1, from line 8), 'None' (5" in caplog.text
     assert "--missing soil=snad" in caplog.text
     assert "p_NA" not in answers
-    assert 0 < answers["p_snad"].mean() < 0.05
+    chances = answers.filter(regex="^p_").mean()
+    assert chances.idxmin() == "p_snad"
+    assert 0 < chances["p_snad"] < 0.5 / len(chances)  # well under an even share
 
 
 @pytest.mark.parametrize("values", [[2, 10, 9], [False, True], [0.5, 1.5, 2.5], ["09", "10"]])

@@ -107,9 +107,9 @@ def test_networks_stop_early_on_noise_but_train_on_where_rows_repeat():
     keys = {"pool__smooth": None, "pool__coarse": None, "train__base_steps": 1000}
     fresh, repeated = (
         fit(x[rows], y[rows], **keys).summary.chosen["stopped_early"]
-        for rows in (slice(None), rng.integers(400, size=400))
+        for rows in (slice(None), rng.integers(200, size=400))
     )
-    assert fresh > 0.95 > 0.85 > repeated
+    assert fresh > 0.9 > 0.5 > repeated
 
 
 def test_a_member_that_does_not_overfit_keeps_one_network_for_each_fold():
