@@ -172,9 +172,11 @@ def _isolation(numbers: pd.DataFrame) -> Array:
 
 
 def _holes(numbers: pd.DataFrame) -> Iterator[tuple[str, float, float]]:
-    for name in numbers:
-        if len(known := numbers[name].dropna().to_numpy(float)):
-            yield from ((name, *ends) for ends in Support.of(known[:, None]).gaps[:, 1:].tolist())
+    for name, column in numbers.items():
+        values = column.to_numpy(float)
+        if len(known := values[~np.isnan(values)]):
+            gaps = Support.of(known[:, None]).gaps[:, 1:].tolist()
+            yield from ((str(name), below, above) for below, above in gaps)
 
 
 def _is_usual(lone: Any, rows: int) -> Any:

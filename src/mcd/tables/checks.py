@@ -121,12 +121,8 @@ def _leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
     inputs = inputs.loc[:, inputs.std() > 0]
     if inputs.empty or not y.std() > 0:
         return
-    x = ((inputs - inputs.mean()) / inputs.std()).fillna(0)
     y = (y - y.mean()) / y.std()
-    weights = np.linalg.lstsq(x, y)[0]
-    culprits: list[str] = []
-    if len(y) > 2 * x.shape[1] and (y - x @ weights).std() < _DETERMINED_ERROR:
-        culprits = list(x.columns[np.abs(weights) > 10 * _DETERMINED_ERROR])
+    if culprits := _determining(inputs, y):
         quoted = ", ".join(f"'{name}'" for name in culprits)
         yield f"the target '{y.name}' is all but determined by {quoted}. {_advice(culprits)}"
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -136,6 +132,16 @@ def _leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
             f"'{name}' nearly copies the target '{y.name}' (correlation {correlation:.3f}). "
             + _advice([name])
         )
+
+
+def _determining(inputs: pd.DataFrame, y: pd.Series) -> list[str]:
+    """The columns of a linear model that fits the standardised y exactly, if there is one."""
+    if len(y) <= 2 * inputs.shape[1]:  # so many columns would fit anything
+        return []
+    x = ((inputs - inputs.mean()) / inputs.std()).fillna(0)
+    weights = np.linalg.lstsq(x, y)[0]
+    is_exact = (y - x @ weights).std() < _DETERMINED_ERROR
+    return list(x.columns[is_exact & (np.abs(weights) > 10 * _DETERMINED_ERROR)])
 
 
 def _advice(names: list[str]) -> str:

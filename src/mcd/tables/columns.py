@@ -140,6 +140,8 @@ def _share(values: Array) -> float:
 
 def _are_labels(cells: pd.Series, numbers: Numbers) -> bool:
     """Whether cells that look like numbers with a unit or a mark only begin with a digit."""
+    if not (numbers.unit or numbers.marked):
+        return False
     unread = cells[np.isnan(numbers.values)]
     if cells.nunique() <= _FEW_LABELS:  # such as 2WD, 4WD and AWD, or hotels of 3* and 4*
         return bool(numbers.unit and len(unread)) or len(numbers.marked) > len(cells) / 2
