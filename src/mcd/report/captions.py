@@ -27,8 +27,9 @@ _RECIPE_NOTES = {
     "strong": "The recipe of strong was chosen on validation rows of the nine published sets, "
     "which as splits overlap hold about 42% of their test rows; no other table played a part.",
     "pool": "The recipe of pool was chosen on rows of the suite outside its first split's test "
-    "set, starting from a trial that had been scored on the suite, concrete and power. Its "
-    "widening was chosen on gaps and edges cut inside training rows of all 22 tables.",
+    "set, many of which are test rows of its other splits. It started from a trial that had been "
+    "scored on the suite, concrete and power, and earlier recipes were scored on all 22 tables. "
+    "Its widening was chosen on gaps and edges cut inside training rows of all 22 tables.",
     "pool-low": _EFFORT_NOTE,
     "pool-medium": _EFFORT_NOTE,
 }
