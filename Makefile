@@ -3,7 +3,7 @@ BIN := .venv/bin
 MCD := $(BIN)/mcd
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 AUTHOR := paper-long paper-deep paper-grid
-COMPARED := runs/strong runs/reproduce runs/baselines --method strong bayesopt ensemble gp bbb linear
+COMPARED := runs/pool runs/strong runs/reproduce runs/baselines --method pool strong bayesopt ensemble gp bbb linear
 SUITE_SCORES := --metric rmse crps ll coverage_90 cpu_seconds
 SUITE := runs/suite --method strong pool pool-medium pool-low catboost
 PEERS := $(SUITE) ngboost realmlp
@@ -50,7 +50,7 @@ author-tables: reproduce ## run the author's three later protocols too, and comp
 	for protocol in $(AUTHOR); do $(MCD) run --recipe experiments/$$protocol.yaml || status=$$?; done; \
 	$(MCD) report runs/reproduce $(AUTHOR:%=runs/%) --agreement --out results/agreement.md && exit $$status
 
-comparison: reproduce ## run strong and the four baselines, and compare them
+comparison: reproduce pool ## run strong and the four baselines, and compare them with the pool
 	$(MCD) run --recipe experiments/strong.yaml
 	$(MCD) run --recipe experiments/baselines.yaml
 	$(MCD) report runs/strong --published hmc card wgboost tabpfn --out results/records.md
@@ -60,7 +60,7 @@ comparison: reproduce ## run strong and the four baselines, and compare them
 	  --metric rmse ll ll_gaussian crps coverage_90 width_90 ll_gain rmse_kept cpu_seconds
 	$(MCD) report $(COMPARED) --figure discard --out results/discard.png
 	$(MCD) report $(COMPARED) --figure calibration --out results/calibration.png
-	$(MCD) report runs/strong runs/reproduce --method strong bayesopt paper \
+	$(MCD) report runs/pool runs/strong runs/reproduce --method pool strong bayesopt paper \
 	  --published paper pbp vi deep-ensembles hmc card wgboost tabpfn \
 	  --figure published --out results/published.png
 
