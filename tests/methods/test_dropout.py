@@ -12,6 +12,7 @@ from mcd.engines.interface import Training
 from mcd.errorbars.arrays import from_arrays, to_arrays
 from mcd.methods.dropout import MCDropout
 from mcd.methods.prior import complete_prior
+from mcd.methods.trainer import DropoutTrainer
 from mcd.metrics import summarise
 from mcd.parts.likelihoods import ConstantNoise, GaussianMixture, grade_floor
 
@@ -42,6 +43,14 @@ def test_the_identity_by_hand():
     assert complete_prior(500, 0.05, 2, weight_decay=4.75e-6) == pytest.approx(expected)
     with pytest.raises(ValueError, match="exactly one"):
         complete_prior(500, 0.05, 2)
+
+
+@pytest.mark.parametrize("rows", [129, 50_000])
+def test_a_rehearsal_takes_two_whole_batches_whose_target_varies(rows, monkeypatch):
+    seen, train = [], DropoutTrainer.train
+    monkeypatch.setattr(DropoutTrainer, "train", lambda *call: seen.append(call[2]) or train(*call))
+    method().rehearse(table(rows)[0], 1.0 * (np.arange(rows) == 77))
+    assert {(len(y), y.min(), y.max()) for y in seen} == {(256, 0, 1)}
 
 
 def test_losses_by_hand():

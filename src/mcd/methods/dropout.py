@@ -20,6 +20,7 @@ from mcd.settings import DropoutSettings, ModelSettings, TrainSettings, parse_se
 
 SEARCHABLE = {"model": ModelSettings(), "train": TrainSettings()}
 _PROBED_ROWS = 200
+_REHEARSED_ROWS = 2 * TrainSettings().batch_size
 
 
 class MCDropout:
@@ -99,7 +100,10 @@ class MCDropout:
         return self
 
     def rehearse(self, x: Array, y: Array) -> None:
-        """Trains for one epoch on a CPU and predicts, to raise whatever a part would raise."""
+        """Trains for two steps on a CPU and predicts, to raise whatever a part would raise."""
+        # Whole batches, from the least target to the greatest, so that it still varies.
+        rows = np.argsort(y)[np.linspace(0, len(y) - 1, _REHEARSED_ROWS).astype(int)]
+        x, y = x[rows], y[rows]
         for point in self._points():
             brief = {
                 "model": asdict(self.settings_at(point).model) | {"members": 1},
