@@ -6,6 +6,7 @@ import pytest
 
 from mcd import InputError, Model, load
 from mcd import fit as mcd_fit
+from mcd.errorbars import rivals
 from mcd.errorbars.figure import draw_checks
 from mcd.errorbars.fit import choose_method, fit_model
 from mcd.errorbars.training import Task, train
@@ -156,3 +157,13 @@ def test_wide_far_forecasts_do_not_narrow_the_near_ones():
     fresh = rows(np.arange(403), 1)
     answers = model.predict(fresh)
     assert fresh["load"].between(answers["lower"], answers["upper"]).mean() > 0.8
+
+
+def test_fewer_bins_on_few_rows_leave_boosting_as_its_defaults_have_it(plan, piles, monkeypatch):
+    def boosted():
+        return fit_model(plan(piles[:150]), choose_method("errorbars-quick")).checks["Boosting"]
+
+    with_fewer = boosted()
+    monkeypatch.setattr(rivals, "_bins", lambda part: 255)
+    assert with_fewer.nunique() > 2
+    assert with_fewer.equals(boosted())

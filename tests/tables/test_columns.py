@@ -140,6 +140,17 @@ def test_a_near_copy_of_the_target_is_a_leak(frame, examples_of):
     assert warning.endswith("give --drop 'other y'")
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_copys_correlation_is_pandas_own_over_the_rows_that_it_has(frame, examples_of, seed):
+    rng = np.random.default_rng(seed)
+    copy = pd.Series(1e9 - rng.normal(frame["y"], 0.3)).where(frame["y"] > rng.uniform(1, 4))
+    # The target never varies on this column's rows, so it has no correlation at all.
+    frame.loc[:2, ["y", "rare"]] = [[0.1, 1], [0.1, 2], [0.1, 4]]
+    frame["copy"] = copy.mask(frame["rare"].notna())
+    (warning,) = suspicions(examples_of(frame))
+    assert f"(correlation {frame['copy'].corr(frame['y']):.3f})" in warning
+
+
 @pytest.mark.parametrize(
     ("columns", "value", "declared"),
     [(["x", "y"], -200, "-200"), (["x"], 99, "x=99"), (["x"], -1, "x=-1")],

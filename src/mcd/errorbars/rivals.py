@@ -62,7 +62,7 @@ def _of_fold(examples: Examples, part: HeldOut, lines: pd.Index, log_target: boo
         return bounded_exp(mean) * float(y.mean() / bounded_exp(unit.undo(model.predict(x))).mean())
 
     line = make_pipeline(StandardScaler(), RidgeCV(alphas=np.logspace(-6, 4, 11)))
-    boosting = HistGradientBoostingRegressor(random_state=0)
+    boosting = HistGradientBoostingRegressor(max_bins=_bins(part), random_state=0)
     with threadpool_limits(1):  # On small tables, boosting's threads mostly wait for each other.
         means = predict(line, _LINE_CELLS), predict(boosting, _BOOSTING_CELLS)
     return pd.DataFrame(dict(zip(RIVALS, means, strict=True)), lines)
@@ -83,12 +83,17 @@ def rival_probabilities(examples: Examples, part: HeldOut, inputs: pd.DataFrame)
     # Its early stopping holds out rows of every class, and fails on a class of one.
     can_stop = np.unique(y, return_counts=True)[1].min() > 1
     boosting = HistGradientBoostingClassifier(
-        early_stopping="auto" if can_stop else False, random_state=0
+        max_bins=_bins(part), early_stopping="auto" if can_stop else False, random_state=0
     )
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         of_line = predict(line, *_training_rows(examples, part, _LINE_CELLS // per_cell))
         return [of_line, predict(boosting, x, y)]
+
+
+def _bins(part: HeldOut) -> int:
+    """Boosting's default, less those that so few rows would leave empty. The trees are the same."""
+    return int(np.clip(len(part.fold.train), 2, 255))
 
 
 def _training_rows(examples: Examples, part: HeldOut, most_cells: int) -> tuple[Array, Array]:

@@ -82,7 +82,8 @@ def _serial_dates(inputs: pd.DataFrame) -> Iterator[str]:
 def _stand_ins(columns: dict[str, pd.Series]) -> Iterator[str]:
     found: dict[float, dict[str, int]] = {}
     for name, column in columns.items():
-        values, counts = np.unique(column.dropna(), return_counts=True)
+        cells = column.to_numpy()
+        values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
         if len(values) < 6:
             continue
         for end, rest in ((0, values[1:]), (-1, values[:-1])):
@@ -118,15 +119,15 @@ def _far_dates(far_dates: dict[str, pd.Series]) -> Iterator[str]:
 
 
 def _leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
-    inputs = inputs.loc[:, inputs.std() > 0]
-    if inputs.empty or not y.std() > 0:
+    inputs = inputs.copy()  # as one block, since pandas would visit each column in turn
+    x = ((inputs - inputs.mean()) / inputs.std()).loc[:, inputs.max() > inputs.min()]
+    if x.empty or not y.std() > 0:
         return
     y = (y - y.mean()) / y.std()
-    if culprits := _determining(inputs, y):
+    if culprits := _determining(x.fillna(0), y):
         quoted = ", ".join(f"'{name}'" for name in culprits)
         yield f"the target '{y.name}' is all but determined by {quoted}. {_advice(culprits)}"
-    with np.errstate(invalid="ignore", divide="ignore"):
-        correlations = inputs.drop(columns=culprits).corrwith(y)
+    correlations = _correlations(x, y).drop(culprits)
     for name, correlation in correlations[correlations.abs() > _COPY_CORRELATION].items():
         yield (
             f"'{name}' nearly copies the target '{y.name}' (correlation {correlation:.3f}). "
@@ -134,11 +135,19 @@ def _leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
         )
 
 
-def _determining(inputs: pd.DataFrame, y: pd.Series) -> list[str]:
-    """The columns of a linear model that fits the standardised y exactly, if there is one."""
-    if len(y) <= 2 * inputs.shape[1]:  # so many columns would fit anything
+def _correlations(x: pd.DataFrame, y: pd.Series) -> pd.Series:
+    """As `corrwith`, over the rows that each standardised column has, but all columns at once."""
+    known = x.notna().astype(float)
+    rows = known.sum()
+    squares = (y**2) @ known - (y @ known) ** 2 / rows
+    # Where y is constant on a column's rows, only rounding is left of its squares.
+    return (y @ x.fillna(0)) / np.sqrt((rows - 1) * squares.where(squares > 1e-9 * rows))
+
+
+def _determining(x: pd.DataFrame, y: pd.Series) -> list[str]:
+    """The columns of a linear model that fits y exactly, if there is one. All are standardised."""
+    if len(y) <= 2 * x.shape[1]:  # so many columns would fit anything
         return []
-    x = ((inputs - inputs.mean()) / inputs.std()).fillna(0)
     weights = np.linalg.lstsq(x, y)[0]
     is_exact = (y - x @ weights).std() < _DETERMINED_ERROR
     return list(x.columns[is_exact & (np.abs(weights) > 10 * _DETERMINED_ERROR)])

@@ -182,7 +182,7 @@ def names_rows(column: Column, values: pd.Series, saved_index: bool) -> str | No
         most = max(_FEW_LABELS, min(MAX_CATEGORIES, len(labels) / 2))
         if distinct > most or distinct == len(labels):
             return f"ids or free text, with {distinct:,} different value{'s' * (distinct > 1)}"
-    elif column.kind == "number" and (values % 1 == 0).all():
+    elif column.kind == "number" and (values.to_numpy() % 1 == 0).all():
         counts_rows = values.min() in (0, 1) and values.max() - values.min() == len(values) - 1
         named = _ID_NAME.search(fold(column.name)) or _CAMEL_ID.search(column.name)
         if (counts_rows or named or saved_index) and values.is_unique:

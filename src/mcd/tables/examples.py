@@ -102,14 +102,16 @@ def make_examples(
         column, values = parsed.pop(name)  # so that only one column is ever held twice
         guessed = name not in wishes and len(table.names) > 2
         nameless, place = table.is_nameless(name), table.names.index(name) + 1
-        filled = values[known | values.notna()]  # A row with no target may have no number either.
-        if (distinct := values[known].nunique(dropna=False)) < 2:
+        usable = values[known]
+        # A row with no target may have no number either.
+        filled = usable if known.all() else values[known | values.notna()]
+        if (distinct := usable.nunique(dropna=False)) < 2:
             fates[name] = "set aside: empty" if values.isna().all() else "set aside: never varies"
         elif guessed and (reason := names_rows(column, filled, nameless and place == 1)):
             override = "--number" if column.kind == "number" else "--category"
             fates[name] = f"set aside: {reason} ({override} keeps it)"
         else:
-            read[column] = values = values[known]
+            read[column] = values = usable
             _refuse_faint(name, values)
             fates[name] = _describe(column, values, distinct)
             if guessed and nameless and column.kind == "number" and (values % 1 == 0).all():
