@@ -140,12 +140,24 @@ def test_a_near_copy_of_the_target_is_a_leak(frame, examples_of):
     assert warning.endswith("give --drop 'other y'")
 
 
+def test_a_wild_target_where_the_copy_is_blank_hides_no_leak(frame, examples_of):
+    frame["copy"] = frame["y"].drop(0)
+    frame.loc[0, "y"] = 1e9
+    assert any("(correlation 1.000)" in warning for warning in suspicions(examples_of(frame)))
+
+
+@pytest.mark.parametrize(("filled", "warnings"), [(2, 0), (7, 0), (8, 1)])
+def test_a_few_cells_in_line_with_the_target_are_no_leak(frame, examples_of, filled, warnings):
+    frame["rare"] = frame["y"][:filled]
+    assert len(suspicions(examples_of(frame))) == warnings
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_copys_correlation_is_pandas_own_over_the_rows_that_it_has(frame, examples_of, seed):
     rng = np.random.default_rng(seed)
     copy = pd.Series(1e9 - rng.normal(frame["y"], 0.3)).where(frame["y"] > rng.uniform(1, 4))
     # The target never varies on this column's rows, so it has no correlation at all.
-    frame.loc[:2, ["y", "rare"]] = [[0.1, 1], [0.1, 2], [0.1, 4]]
+    frame.loc[:9, ["y", "rare"]] = [[0.1, at**2] for at in range(10)]
     frame["copy"] = copy.mask(frame["rare"].notna())
     (warning,) = suspicions(examples_of(frame))
     assert f"(correlation {frame['copy'].corr(frame['y']):.3f})" in warning

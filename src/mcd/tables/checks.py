@@ -11,6 +11,7 @@ from mcd.tables.columns import Column
 from mcd.tables.examples import Examples
 
 _COPY_CORRELATION = 0.97
+_COPY_ROWS = 8  # fewer rows too often correlate as closely by chance
 _DETERMINED_ERROR = 1e-3  # as a share of the target's deviation
 _TOTAL_ROUNDING = 1e-3
 _SAMPLE_ROWS = 20_000
@@ -137,11 +138,11 @@ def _leaks(inputs: pd.DataFrame, y: pd.Series) -> Iterator[str]:
 
 def _correlations(x: pd.DataFrame, y: pd.Series) -> pd.Series:
     """As `corrwith`, over the rows that each standardised column has, but all columns at once."""
-    known = x.notna().astype(float)
-    rows = known.sum()
-    squares = (y**2) @ known - (y @ known) ** 2 / rows
-    # Where y is constant on a column's rows, only rounding is left of its squares.
-    return (y @ x.fillna(0)) / np.sqrt((rows - 1) * squares.where(squares > 1e-9 * rows))
+    beside = x.notna().mul(y, axis=0).where(x.notna())
+    rows = beside.count()
+    telling = (rows >= _COPY_ROWS) & (beside.max() > beside.min())
+    products = x * (beside - beside.mean())
+    return (products.sum() / beside.std() / (rows - 1)).where(telling)
 
 
 def _determining(x: pd.DataFrame, y: pd.Series) -> list[str]:
