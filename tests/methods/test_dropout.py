@@ -53,6 +53,14 @@ def test_a_rehearsal_takes_two_whole_batches_whose_target_varies(rows, monkeypat
     assert {(len(y), y.min(), y.max()) for y in seen} == {(256, 0, 1)}
 
 
+def test_a_rehearsal_gives_another_librarys_encoding_every_row():
+    x = np.random.default_rng(0).normal(size=(320, 310))
+    pca = {"_target_": "sklearn.decomposition.PCA", "n_components": 300}
+    method(FIXED | {"encoding": pca}).rehearse(x, x[:, 0])
+    with pytest.raises(ValueError, match=r"n_components=300 .*=299"):
+        method(FIXED | {"encoding": pca}).rehearse(x[:299], x[:299, 0])
+
+
 def test_losses_by_hand():
     assert ConstantNoise().loss(torch.tensor([[1.0]]), torch.tensor([3.0]), 0).item() == 4
     # A raw deviation of 1 is a deviation of 2, which also weights the row.

@@ -12,6 +12,7 @@ from mcd.errors import InputError, suggest
 from mcd.methods.fitted import FittedDropout, FittedPool
 from mcd.methods.trainer import DropoutTrainer
 from mcd.parts.responses import QUANTITY, Response
+from mcd.plugins import targets
 from mcd.predictive import Array, Mixture
 from mcd.schema import flatten, parse
 from mcd.search.space import Point, Range, Space, override, probes, read_space
@@ -100,19 +101,23 @@ class MCDropout:
         return self
 
     def rehearse(self, x: Array, y: Array) -> None:
-        """Trains for two steps on a CPU and predicts, to raise whatever a part would raise."""
+        """Trains briefly on a CPU and predicts, to raise whatever a part would raise."""
         # Whole batches, from the least target to the greatest, so that it still varies.
-        rows = np.argsort(y)[np.linspace(0, len(y) - 1, _REHEARSED_ROWS).astype(int)]
-        x, y = x[rows], y[rows]
+        few = np.argsort(y)[np.linspace(0, len(y) - 1, _REHEARSED_ROWS).astype(int)]
         for point in self._points():
+            model = self.settings_at(point).model
+            # Another library's encoding may need more rows, as a PCA of many components does.
+            is_ours = all(name.startswith("mcd.") for name in targets(model.encoding))
+            inputs, target = (x[few], y[few]) if is_ours else (x, y)
             brief = {
-                "model": asdict(self.settings_at(point).model) | {"members": 1},
+                "model": asdict(model) | {"members": 1},
                 "train": {"epochs": 1, "learning_rate": 1e-9},
                 "search": {"lengthscale": self.settings.search.lengthscale, "space": {}},
                 "samples": 2,
                 "engine": self.engine_name,
             }
-            DropoutTrainer(MCDropout(brief), x, y, seed=0).train(x, y, {}, "final").predict(x[:2])
+            trainer = DropoutTrainer(MCDropout(brief), inputs, target, seed=0)
+            trainer.train(inputs, target, {}, "final").predict(x[:2])
 
     def predict(self, x: Array) -> Mixture:
         return self.fitted.predict(x)
