@@ -18,6 +18,7 @@ import pyarrow as pa
 from mcd.errors import InputError
 from mcd.progress import holding_notes
 from mcd.tables import arff, batches, sources
+from mcd.tables.comments import may_be_comments
 from mcd.tables.footer import FEW_ROWS, looks_like_footer
 from mcd.tables.options import ReadOptions
 from mcd.tables.table import Table, read_table, table_of
@@ -137,12 +138,12 @@ def _text_blocks(path: Path, options: ReadOptions, encoding: str, lines: int) ->
         head, length = grid.cells.loc[: start - 1].copy(), grid.lengths[start]
         if len(first.cells) < len(grid.cells) - len(head) or len(first.cells) <= FEW_ROWS:
             raise _Irregular
-        _check_plain(grid.cells.loc[start:], grid.lengths.loc[start:], head, length, width)
+        _check_plain(grid, start, head, length, width)
         yield first
         end = first.cells.tail(FEW_ROWS)
         first = replace(first, cells=first.cells.iloc[:0].copy())
         for grid in grids:
-            _check_plain(grid.cells, grid.lengths, head, length, width)
+            _check_plain(grid, start, head, length, width)
             cells = grid.cells.iloc[:, :width].set_axis(first.names, axis="columns")
             yield replace(first, cells=cells, decisions={})
             end = pd.concat([end.tail(FEW_ROWS), cells.tail(FEW_ROWS)])
@@ -158,13 +159,14 @@ def _until_full(parts: Iterator[batches.Batch], first: batches.Batch) -> Iterato
 
 
 def _check_plain(
-    cells: pd.DataFrame, lengths: pd.Series | None, head: pd.DataFrame, length: int, width: int
+    grid: sources.Grid, start: int, head: pd.DataFrame, length: int, width: int
 ) -> None:
     """Rows of one length, with no comment, no remark and no second header among them."""
-    assert lengths is not None
+    assert grid.lengths is not None
+    cells, lengths = grid.cells.loc[start:], grid.lengths.loc[start:]
     if (lengths != length).any() or (cells.iloc[:, width:] != "").any(axis=None):
         raise _Irregular
     starts_alike = cells[cells[0].isin(head[0])].iloc[:, :length]
     is_header = len(starts_alike) and len(starts_alike.merge(head.iloc[:, :length]))
-    if is_header or cells[0].str.startswith("#").any():
+    if is_header or may_be_comments(cells[0], grid.aligned):
         raise _Irregular

@@ -18,6 +18,13 @@ def find_comments(grid: Grid) -> pd.Index:
     return hashed.index[:0] if every_row else hashed.index
 
 
+def may_be_comments(firsts: pd.Series, aligned: bool) -> bool:
+    """Whether any of these first cells could start a comment, whatever the other rows hold."""
+    hashed = firsts[firsts.str.startswith("#")]
+    is_numbered = hashed.str.match(r"#\d") & (not aligned)
+    return not (is_numbered | hashed.str.lower().isin(GAPS)).all()
+
+
 def _are_comments(grid: Grid, hashed: pd.Series) -> pd.Series:
     """In delimited text or a workbook, where "#3" or "# of rooms" may well fill a cell."""
     others = grid.cells[0].drop(hashed.index)
