@@ -117,3 +117,9 @@ def test_impossible_predictions_are_refused(means, stds, cause):
 def test_a_level_or_probability_is_one_number_inside_the_unit_interval(method, share):
     with pytest.raises(InputError, match="one number between 0 and 1"):
         method(Mixture([0.0], 1.0), share)
+
+
+def test_changing_the_noise_variance_that_was_given_out_leaves_the_mixture_as_it_was():
+    mixture = Mixture([[0.0, 2.0]], 1.0)
+    mixture.noise_variance[:] = 4
+    assert mixture.variance.tolist() == [2]

@@ -78,9 +78,13 @@ class Mixture:
         totals = np.add.reduceat(weights, starts, 1)
         return np.add.reduceat(weights * self.means[:, order], starts, 1) / totals, totals
 
-    @cached_property
+    @property
     def noise_variance(self) -> Array:
         """[rows]: the aleatoric variance within the components, 1 / tau for constant noise."""
+        return self._noise_variance.copy()
+
+    @cached_property
+    def _noise_variance(self) -> Array:
         return self.average(np.square(self.stds))
 
     @property
