@@ -148,6 +148,12 @@ def test_a_searched_budget_makes_a_run_not_comparable(plan):
     assert not searched.identify(Dataset("boston", np.zeros((9, 1)), np.zeros(9), 20)).comparable
 
 
+@pytest.mark.parametrize(("fidelity", "comparable"), [(0.1, False), (0.4, True), (1, True)])
+def test_shorter_trials_make_a_run_not_comparable(plan, fidelity, comparable):
+    boston = Dataset("boston", np.zeros((506, 1)), np.zeros(506), 20)
+    assert plan(f"search.fidelity={fidelity}").identify(boston).comparable is comparable
+
+
 def test_a_lengthscale_can_be_searched_in_place_of_the_weight_decay():
     overrides = {"model.tau": 2.0, "search.space.lengthscale": [0.01, 1]}
     space = build_method(load_protocol("bayesopt", overrides)).space

@@ -20,7 +20,7 @@ from mcd.settings import TrainSettings
 # These change the random numbers or the rounding, and leave the method as it is.
 _NEUTRAL = {"seed", "engine", "device"}
 # Lowering one of these cuts a run short, as do fewer epochs.
-_BUDGETS = {"samples", "search.trials", "search.samples", "search.folds"}
+_BUDGETS = {"samples", "search.trials", "search.samples", "search.folds", "search.fidelity"}
 
 
 @dataclass(frozen=True, kw_only=True)
