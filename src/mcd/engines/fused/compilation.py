@@ -45,7 +45,7 @@ class _QuickCache(FunctionCache):
 @cache
 def _announce_compiling() -> None:
     logging.getLogger(__name__).info(
-        "Compiling the fused engine, which takes up to twenty seconds; this happens once."
+        "Compiling the fused engine, which takes up to twenty seconds. Each part is compiled once."
     )
 
 
