@@ -7,7 +7,7 @@ its time on the kernel's bookkeeping. This one needs only [rows, rows].
 import math
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, lapack
+from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 
 from mcd.predictive import Array
@@ -22,8 +22,11 @@ def log_evidence(theta: Array, x: Array, y: Array) -> tuple[float, Array]:
     slope = decay * (1 + distance)
     covariance = slope + decay * distance**2 / 3
 
-    factor = cholesky(covariance + noise * np.eye(len(y)), lower=True)
-    alpha = cho_solve((factor, True), y)
+    # On so few rows, the checks in SciPy's wrappers of LAPACK cost more than its work.
+    factor, failed = lapack.dpotrf(covariance + noise * np.eye(len(y)), lower=True)
+    if failed:
+        raise np.linalg.LinAlgError("the covariance is not positive definite")
+    alpha, _ = lapack.dpotrs(factor, y, lower=True)
     value = -y @ alpha / 2 - np.log(factor.diagonal()).sum() - len(y) * math.log(2 * math.pi) / 2
 
     # Each derivative is half the sum of `pull` times the covariance's own derivative.
@@ -32,4 +35,5 @@ def log_evidence(theta: Array, x: Array, y: Array) -> tuple[float, Array]:
     # For a length-scale that is slope / 3 * (z_i - z_j)^2, whose square expands into products.
     slope *= pull
     by_lengthscale = (slope.sum(axis=1) @ z**2 - (z * (slope @ z)).sum(axis=0)) / 3
-    return value, np.r_[np.vdot(pull, covariance) / 2, by_lengthscale, noise * pull.trace() / 2]
+    by_signal, by_noise = np.vdot(pull, covariance) / 2, noise * pull.trace() / 2
+    return value, np.concatenate([[by_signal], by_lengthscale, [by_noise]])
