@@ -86,6 +86,17 @@ def test_merging_many_components_keeps_the_distribution(seed, components, shared
         assert reached == pytest.approx(probability, abs=0.005)
 
 
+@pytest.mark.parametrize(("scale", "shift"), [(1, 0), (1e-60, 0), (1e60, 0), (1, 1e9)])
+@pytest.mark.parametrize("noise", [1e-2, 1.0])
+def test_passes_of_one_width_merge_in_any_unit(scale, shift, noise):
+    means = np.random.default_rng(0).exponential(size=(3, 10_000))
+    mixture = Mixture(means * scale + shift, noise * scale)
+    coarse = mixture.coarse
+    assert (coarse.mean - shift) / scale == pytest.approx(means.mean(axis=1), rel=1e-5)
+    assert coarse.variance / scale**2 == pytest.approx(means.var(axis=1) + noise**2, rel=1e-6)
+    assert exact_cdf(mixture, mixture.quantile(0.95)) == pytest.approx(0.95, abs=0.005)
+
+
 @pytest.mark.parametrize(("scale", "shift"), [(1e-6, 0), (1e3, 0), (1, 1e9)])
 def test_scores_follow_the_unit(scale, shift):
     mixture, y = random_mixture(0, 300), np.arange(4.0)

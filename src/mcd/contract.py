@@ -11,7 +11,7 @@ from mcd.metrics import score_rows
 from mcd.predictive import Array, Mixture
 from mcd.settings import Scalar
 
-_CHUNK_COMPONENTS = 2**19
+_CHUNK_COMPONENTS = 2**20
 
 
 class Predictor(Protocol):

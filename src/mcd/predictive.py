@@ -61,7 +61,8 @@ class Mixture:
     @cached_property
     def model_variance(self) -> Array:
         """[rows]: the epistemic variance, which is how much the components disagree."""
-        return self.average(np.square(self.means - self.mean[:, None]))
+        offsets = self.means - self.mean[:, None]
+        return self.average(np.square(offsets, out=offsets))
 
     @cached_property
     def pass_variance(self) -> Array:
@@ -106,7 +107,9 @@ class Mixture:
 
     def log_density(self, y: ArrayLike) -> Array:
         """[rows] -> [rows], by the log-sum-exp of eq. 8, which stays finite far from the means."""
-        terms = np.square((_as_matrix(y) - self.means) / self.stds)
+        terms = _as_matrix(y) - self.means
+        terms /= self.stds
+        terms *= terms
         terms *= -0.5
         terms += np.log(self.weights / (self.stds * np.sqrt(2 * np.pi)))
         peak = terms.max(axis=1)
@@ -168,17 +171,28 @@ class Mixture:
     @cached_property
     def _merged(self) -> "Mixture":
         if self.stds.shape[1] == self.weights.shape[1] == 1:
-            sorted_bands = [(np.sort(self.means, axis=1), self.stds, self.weights)]
-        else:
-            # Merge only components of like width, or heavy tails would be averaged away.
-            whole = np.broadcast_arrays(self.means, self.stds, self.weights)
-            parts, sorted_bands = list(map(np.ascontiguousarray, whole)), []
-            for band in np.array_split(np.argsort(parts[1], axis=1), _STD_BANDS, axis=1):
-                order = _in_each_row(band, np.argsort(_in_each_row(parts[0], band), axis=1))
-                means, stds, weights = (_in_each_row(part, order) for part in parts)
-                sorted_bands.append((means, stds, weights))
-        merged = [_merge_neighbours(*band) for band in sorted_bands]
+            return _merge_alike(self)
+        # Merge only components of like width, or heavy tails would be averaged away.
+        whole = np.broadcast_arrays(self.means, self.stds, self.weights)
+        parts, merged = list(map(np.ascontiguousarray, whole)), []
+        for band in np.array_split(np.argsort(parts[1], axis=1), _STD_BANDS, axis=1):
+            order = _in_each_row(band, np.argsort(_in_each_row(parts[0], band), axis=1))
+            merged.append(_merge_neighbours(*(_in_each_row(part, order) for part in parts)))
         return Mixture(*(np.hstack(part) for part in zip(*merged, strict=True)))
+
+
+def _merge_alike(mixture: Mixture) -> Mixture:
+    """`_merge_neighbours` for components of one width and weight, as 10,000 passes usually are."""
+    centre, scale = mixture.mean[:, None], mixture.std[:, None]
+    # Sorting is most of the cost, and float32 halves it.
+    z = np.divide(mixture.means - centre, scale, out=np.empty(mixture.means.shape, np.float32))
+    z.sort(axis=1)
+    starts, counts = _groups(mixture.components)
+    exact = z.astype(np.float64)
+    mean = np.add.reduceat(exact, starts, axis=1) / counts
+    spread = np.add.reduceat(np.square(exact, out=exact), starts, axis=1) / counts - mean**2
+    stds = np.hypot(mixture.stds, scale * np.sqrt(np.maximum(spread, 0)))
+    return Mixture(centre + scale * mean, stds, counts[None])
 
 
 def _in_each_row(values: NDArray[Any], places: NDArray[np.intp]) -> NDArray[Any]:
@@ -189,14 +203,18 @@ def _in_each_row(values: NDArray[Any], places: NDArray[np.intp]) -> NDArray[Any]
 
 def _merge_neighbours(means: Array, stds: Array, weights: Array) -> Sequence[Array]:
     """Replaces each run of sorted components by one Gaussian with the run's mean and variance."""
-    count = means.shape[1]
-    starts = np.unique((_GROUP_STARTS * count).astype(int))
-    weights = np.broadcast_to(weights, means.shape)
+    starts, counts = _groups(means.shape[1])
     weight = np.add.reduceat(weights, starts, axis=1)
     mean = np.add.reduceat(weights * means, starts, axis=1) / weight
-    spread = np.square(means - np.repeat(mean, np.diff(starts, append=count), axis=1))
+    spread = np.square(means - np.repeat(mean, counts, axis=1))
     spread += np.square(stds)
     return mean, np.sqrt(np.add.reduceat(weights * spread, starts, axis=1) / weight), weight
+
+
+def _groups(components: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each run of sorted components starts, and how many it has."""
+    starts = np.unique((_GROUP_STARTS * components).astype(np.intp))
+    return starts, np.diff(starts, append=components)
 
 
 def _check_share(what: str, share: float) -> None:

@@ -19,7 +19,8 @@ class NoiseProfile:
     def __init__(self, chunks: Iterable[tuple[Mixture, Array]]) -> None:
         self._chunks: list[tuple[Floats, Floats, Array, Array]] = []
         for prediction, y in chunks:
-            exponents = -np.square((y[:, None] - prediction.means) / prediction.stds) / 2
+            exponents = np.square((y[:, None] - prediction.means) / prediction.stds)
+            exponents *= -0.5
             heights = prediction.weights / (prediction.stds * math.sqrt(2 * math.pi))
             peak, tallest = exponents.max(axis=1), heights.max(axis=1)
             below_peak = (exponents - peak[:, None]).astype(np.float32)
@@ -37,8 +38,11 @@ class NoiseProfile:
         sharpness = float(scale) ** -2
         densities = []
         for below_peak, heights, peak, log_tallest in self._chunks:
+            terms = below_peak * sharpness
             # The clip keeps exp away from denormal numbers, which are slow.
-            terms = np.exp(np.maximum(below_peak * sharpness, -50)) * heights
+            np.exp(terms.clip(-50, 0, out=terms), out=terms)
+            if heights.shape[1] > 1:  # a single one is 1
+                terms *= heights
             densities.append(np.log(terms.sum(axis=1)) + peak * sharpness + log_tallest)
         return float(np.concatenate(densities).mean() - math.log(scale))
 
