@@ -50,10 +50,10 @@ COMMANDS: dict[str, tuple[int, Callable[[Path], Cost]]] = {
     "`mcd --help`": (5, lambda _: measure("--help")),
     "`mcd run protocol=quick`": (3, quick),
     "the same, when it must first compile": (1, lambda to: quick(to, NUMBA_CACHE_DIR=str(to))),
-    "`mcd run dataset=boston`": (3, boston),
+    "`mcd run dataset=boston`": (5, boston),
     "`mcd predict` of one row, with the pool": (5, predict_one),
     "pandas reading and writing one row": (5, lambda to: measure_pandas(one_row(to), to / "o.csv")),
-    "`mcd fit --quick` on {:,} rows of {:,} columns".format(*WIDE_SHAPE): (1, fit_wide),
+    "`mcd fit --quick` on {:,} rows of {:,} columns".format(*WIDE_SHAPE): (3, fit_wide),
 }
 
 
