@@ -97,6 +97,20 @@ def test_passes_of_one_width_merge_in_any_unit(scale, shift, noise):
     assert exact_cdf(mixture, mixture.quantile(0.95)) == pytest.approx(0.95, abs=0.005)
 
 
+@pytest.mark.parametrize(("passes", "far"), [(101, 1e10), (10_000, 1e12)])
+@pytest.mark.parametrize("place", [0, -1])
+def test_one_far_pass_does_not_blur_the_others(passes, far, place):
+    means = np.random.default_rng(0).normal(size=(1, passes))
+    means[0, place] = far
+    mixture, y = Mixture(means, 0.3), np.ones(1)
+    assert mixture.cdf(y) == pytest.approx(exact_cdf(mixture, y), abs=0.005)
+
+
+def test_repeated_passes_merge_though_their_spread_rounds_below_zero():
+    means = np.where(np.random.default_rng(0).random((20, 10_000)) < 0.3, 3.7, 0.0)
+    assert Mixture(means, 0.01).coarse.variance == pytest.approx(means.var(axis=1) + 1e-4, rel=1e-6)
+
+
 @pytest.mark.parametrize(("scale", "shift"), [(1e-6, 0), (1e3, 0), (1, 1e9)])
 def test_scores_follow_the_unit(scale, shift):
     mixture, y = random_mixture(0, 300), np.arange(4.0)

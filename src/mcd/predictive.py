@@ -183,8 +183,9 @@ class Mixture:
 
 def _merge_alike(mixture: Mixture) -> Mixture:
     """`_merge_neighbours` for components of one width and weight, as 10,000 passes usually are."""
-    centre, scale = mixture.mean[:, None], mixture.std[:, None]
-    # Sorting is most of the cost, and float32 halves it.
+    # Sorting is most of the cost, and float32 halves it. The centre is a typical pass, since one
+    # far pass could drag the mean so far that the others would round to the same value.
+    centre, scale = np.median(mixture.means[:, :9], axis=1, keepdims=True), mixture.std[:, None]
     z = np.divide(mixture.means - centre, scale, out=np.empty(mixture.means.shape, np.float32))
     z.sort(axis=1)
     starts, counts = _groups(mixture.components)
