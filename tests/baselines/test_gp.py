@@ -30,6 +30,14 @@ def test_the_evidence_and_its_gradient_are_scikit_learns(table, seed):
     assert_allclose(ours[1], gradient, rtol=1e-7)
 
 
+@pytest.mark.parametrize("spoilt", range(3))
+def test_the_evidence_refuses_a_nan(table, spoilt):
+    arguments = [np.zeros(5), *table(10)]
+    arguments[spoilt][0] = np.nan
+    with pytest.raises(ValueError, match=r"finite|positive definite"):
+        log_evidence(*arguments)
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_scikit_learns_optimiser_finds_little_more_evidence(table):
     x, y = table(80)

@@ -28,6 +28,8 @@ def log_evidence(theta: Array, x: Array, y: Array) -> tuple[float, Array]:
         raise np.linalg.LinAlgError("the covariance is not positive definite")
     alpha, _ = lapack.dpotrs(factor, y, lower=True)
     value = -y @ alpha / 2 - np.log(factor.diagonal()).sum() - len(y) * math.log(2 * math.pi) / 2
+    if not math.isfinite(value):  # LAPACK may pass a NaN through without failing
+        raise ValueError("the inputs, targets and hyperparameters must be finite")
 
     # Each derivative is half the sum of `pull` times the covariance's own derivative.
     lower_inverse, _ = lapack.dpotri(factor, lower=True)
