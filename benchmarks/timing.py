@@ -51,4 +51,5 @@ def machine() -> str:
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    return f"{cpu_count()} cores of {next(names, platform.machine())} ({get_host_cpu_name()})"
+    cores = f"{cpu_count()} cores" if cpu_count() > 1 else "1 core"
+    return f"{cores} of {next(names, platform.machine())} ({get_host_cpu_name()})"

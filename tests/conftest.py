@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from mcd import Mixture
 from mcd.cli.main import main
 
 # A shell starts a background job deaf to Ctrl-C, and the tests that send one would never end.
@@ -25,3 +26,11 @@ def mcd(capsys, tmp_path, monkeypatch):
 
     yield run
     logging.getLogger("mcd").handlers.clear()
+
+
+@pytest.fixture
+def line():
+    """A pool's member that is sure of y = 2 x0, with a noise of 1."""
+    return SimpleNamespace(
+        predict=lambda x: Mixture(2 * x[:, 0], 1.0), predict_weight_averaged=lambda x: 2 * x[:, 0]
+    )

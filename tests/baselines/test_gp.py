@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -5,9 +7,13 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 
 from mcd.baselines.gp import GaussianProcess
+from mcd.config.protocols import load_protocol
+from mcd.methods.build import build_method
+from mcd.methods.own import FittedInstance
 from mcd.predictive.scores import score
 from mcd.search.matern import log_evidence
 from mcd.storage.predictors import from_arrays, to_arrays
+from mcd.threads import one_thread
 
 NOISE = 0.05
 SIGNAL = ConstantKernel(1.7) * Matern([0.8, 2.0, 5.0], nu=2.5)
@@ -137,3 +143,32 @@ def test_a_line_that_goes_on_stays_within_three_deviations(beyond):
 def test_a_very_far_row_still_has_noise(table, far):
     prediction = fitted(*table(40), steps=5).predict(np.array([[far, 0, 0]]))
     assert 0 < prediction.noise_variance < 1e-9 * prediction.model_variance
+
+
+def test_many_idle_inputs_do_not_make_it_too_sure_on_average():
+    gp, held = build_method(load_protocol("gp", keep_rows=True)), []
+    for rng in map(np.random.default_rng, range(4)):
+        x = rng.normal(size=(2200, 25))
+        y = rng.normal(np.sin(x[:, 0]) + x[:, 1], 0.5)
+        with one_thread():
+            prediction = gp.fit(x[:200], y[:200], seed=0).predictor.predict(x[200:])
+        held.append(score(prediction, y[200:])["coverage_90"])
+    assert np.mean(held) == pytest.approx(0.9, abs=0.05)
+
+
+def test_a_known_rows_copy_is_as_unsure_as_copies_have_differed():
+    x = np.linspace(0, 6, 400)[:, None]
+    y = np.sin(x[:, 0])
+    # Twenty rows come twice more, off by ±1, so their means still lie on the noiseless curve.
+    again = np.arange(0, 400, 20)
+    gp = fitted(np.r_[x, x[again], x[again]], np.r_[y, y[again] + 1, y[again] - 1])
+    assert gp.predict(x[again]).variance.mean() == pytest.approx(1, rel=0.1)
+    assert gp.predict(x[again] + 0.005).std.max() < 0.05
+
+
+def test_draws_have_the_refitted_noise_before_and_after_saving(table):
+    process, new = FittedInstance(fitted(*table(40), steps=5)), table(3, seed=1)[0]
+    expected = 4 * process.with_draws(8, 0).predict(new).noise_variance
+    doubled = replace(process, noise_scale=2.0)
+    for one in (doubled, from_arrays(to_arrays(doubled))):
+        assert_allclose(one.with_draws(8, 0).predict(new).noise_variance, expected)

@@ -1,5 +1,7 @@
 """A class may predict a torch distribution, samples or quantiles, and is tuned and scored so."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ from scipy import stats
 
 import mcd
 from mcd.errors import InputError
-from mcd.methods.own import OwnMethod
+from mcd.methods.own import FittedInstance, OwnMethod
 from mcd.predictive.stored import is_covered, stored_prediction
 from mcd.search.settings import SearchSettings
 from mcd.search.summary import short_curve
@@ -213,3 +215,14 @@ def test_a_pool_refuses_a_member_that_is_no_mixture(method):
 @pytest.mark.filterwarnings("error")
 def test_a_curve_may_hold_losses_with_their_gradients():
     assert short_curve([torch.tensor(0.5, requires_grad=True)]) == [(1, 0.5)]
+
+
+def test_a_member_that_scales_its_rows_in_place_leaves_the_pools_alone():
+    def with_rows(x, y, seed):
+        x *= 0
+        y *= 0
+
+    x, y = np.ones((3, 2)), np.ones(3)
+    FittedInstance(SimpleNamespace(with_rows=with_rows)).with_rows(x, y, seed=0)
+    assert x.all()
+    assert y.all()

@@ -1,4 +1,3 @@
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -14,17 +13,6 @@ from mcd.predictive.widened import WidenedMixture
 from mcd.storage.predictors import from_arrays, to_arrays
 
 
-@dataclass
-class Line:
-    """A member that is sure of y = 2 x0, with a noise of 1."""
-
-    def predict(self, x):
-        return Mixture(2 * x[:, 0], 1.0)
-
-    def predict_weight_averaged(self, x):
-        return 2 * x[:, 0]
-
-
 class Level:
     """A process whose mean is 0, with a noise variance of 1 and an epistemic one of x0²."""
 
@@ -34,9 +22,9 @@ class Level:
 
 
 @pytest.mark.parametrize(("x", "expected"), [(0.5, 0), (3, 8 + 8 / 10 * 36)])
-def test_the_added_variance_by_hand(x, expected):
+def test_the_added_variance_by_hand(line, x, expected):
     widening = ProcessWidening.of(Level(), held_out=Level().predict(np.ones((9, 1))))
-    prediction = WidenedPool((Line(),), (1.0,), widening, strength=2).predict(np.array([[x]]))
+    prediction = WidenedPool((line,), (1.0,), widening, strength=2).predict(np.array([[x]]))
     assert prediction.model_variance == pytest.approx([4 * expected])
     assert prediction.noise_variance == pytest.approx([1])
     assert prediction.mean == pytest.approx([2 * x])

@@ -176,7 +176,9 @@ def test_a_model_file_holds_rows_only_on_request(tmp_path, keep_rows):
     x = np.random.default_rng(0).normal(size=(60, 2))
     frame = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "load": np.sin(x).sum(axis=1)})
     mcd_fit(frame, "load", protocol="gp", keep_rows=keep_rows, out=tmp_path / "m.mcd")
-    posterior = load(tmp_path / "m.mcd").parts[0].model.first.predictor.predictor.posterior
+    posterior = (
+        load(tmp_path / "m.mcd").parts[0].model.first.predictor.predictor.predictor.posterior
+    )
     gaps = np.abs(posterior.z[:, None] - posterior.views.standardise(x)).max(axis=2)
     assert (gaps.min(axis=0) < 1e-3).mean() == keep_rows
 

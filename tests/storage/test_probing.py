@@ -1,11 +1,8 @@
 """How a stored model of format 3 is widened."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pytest
 
-from mcd import Mixture
 from mcd.diagnostics.support import Support
 from mcd.methods.widening import WidenedPool
 from mcd.storage.probing import ProbeWidening
@@ -13,21 +10,10 @@ from mcd.storage.probing import ProbeWidening
 GAPPED = np.r_[0:31, 70:101.0]
 
 
-@dataclass
-class Line:
-    """A member that is sure of y = 2 x0, with a noise of 1."""
-
-    def predict(self, x):
-        return Mixture(2 * x[:, 0], 1.0)
-
-    def predict_weight_averaged(self, x):
-        return 2 * x[:, 0]
-
-
-def widened_line(strength=1.0):
-    return WidenedPool(
-        (Line(),), (1.0,), ProbeWidening(Support.of(np.c_[GAPPED, GAPPED])), strength
-    )
+@pytest.fixture
+def widened_line(line):
+    widening = ProbeWidening(Support.of(np.c_[GAPPED, GAPPED]))
+    return lambda strength=1.0: WidenedPool((line,), (1.0,), widening, strength)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +28,7 @@ def widened_line(strength=1.0):
         ([20, 500], 0, 0, 1),  # an input that does not matter
     ],
 )
-def test_the_added_variance_of_a_line_by_hand(row, factor, step, ranges):
+def test_the_added_variance_of_a_line_by_hand(widened_line, row, factor, step, ranges):
     back = np.square([0.6, 0.67, 0.78, 0.87, 0.93, 1]).mean()
     expected = factor**2 * (2 * step) ** 2 * (1 + 2 * back) / 3 * ranges
     prediction = widened_line().predict(np.array([row], float))
@@ -62,5 +48,5 @@ def test_the_band_does_not_close_again_after_whole_cycles():
     assert np.sqrt(pool.added_variance(np.linspace(10.3, 20, 500)[:, None])).min() > 0.4
 
 
-def test_a_vast_value_gives_a_finite_answer():
+def test_a_vast_value_gives_a_finite_answer(widened_line):
     assert np.isfinite(widened_line().predict(np.array([[1e100, 0.0]])).std).all()

@@ -82,9 +82,12 @@ class Observations(NamedTuple):
         return cls(z[first], means, counts.astype(float), float(np.square(y - means[places]).sum()))
 
     def shared_noise(self, noise: float) -> float:
-        """Estimates the share of this noise variance that rows with equal inputs have in common."""
+        """Estimates the share of this noise variance that rows with equal inputs have in common.
+
+        It is negative if they differ by more than that noise, which was learnt from other rows.
+        """
         copies = float(self.counts.sum()) - len(self.counts)
-        return max(0.0, 1 - (self.scatter / noise + _PRIOR_COPIES) / (copies + _PRIOR_COPIES))
+        return 1 - (self.scatter / noise + _PRIOR_COPIES) / (copies + _PRIOR_COPIES)
 
 
 def row_keys(z: Array) -> NDArray[np.uint64]:

@@ -43,7 +43,7 @@ class Exact:
     z: Array  # [sites, inputs]
     targets: Array  # [sites]
     counts: Array  # [sites]
-    shared: float  # the share of the noise that rows with equal inputs have in common
+    shared: float  # as from `Observations.shared_noise`
 
     @cached_property
     def sites(self) -> Points:
@@ -52,7 +52,7 @@ class Exact:
     @cached_property
     def target_noise(self) -> Array:
         """[sites]: the noise variance of each target, which is the mean of a row's copies."""
-        return self.sites.noise * (self.shared + (1 - self.shared) / self.counts)
+        return self.sites.noise * (self._common + (1 - self._common) / self.counts)
 
     def given(self, rows: Observations) -> Self:
         """Conditions the same kernel on other rows."""
@@ -61,7 +61,7 @@ class Exact:
 
     def smooth(self, points: Points, targets: Array) -> Smoothed:
         """Predicts at these points from other `targets`, [sites, columns]."""
-        keys, shared = row_keys(points.z), self.shared * points.noise
+        keys, shared = row_keys(points.z), self._common * points.noise
         whitened, parts = self._whiten(targets.copy()), []
         for rows in _batches(len(keys), _BATCH):
             cross = _covariance(self.kernel, points[rows], self.sites)
@@ -75,8 +75,12 @@ class Exact:
         return rng.normal(values, np.sqrt(self.target_noise)[:, None])
 
     def new_noise(self, points: Points) -> Array:
-        """Gives the noise variance, [rows], less any that a row shares with a known copy."""
+        """Gives the noise variance, [rows]. For a known row's copy, it is that between copies."""
         return points.noise * (1 - self.shared * np.isin(row_keys(points.z), self._keys))
+
+    @property
+    def _common(self) -> float:
+        return max(self.shared, 0)
 
     @cached_property
     def _keys(self) -> NDArray[np.uint64]:
@@ -103,7 +107,7 @@ class Nearest(Exact):
     neighbours: int
 
     def smooth(self, points: Points, targets: Array) -> Smoothed:
-        keys, shared = row_keys(points.z), self.shared * points.noise
+        keys, shared = row_keys(points.z), self._common * points.noise
         nearest, parts = self._index.nearest(points, self.neighbours), []
         for rows in _batches(len(keys), _CACHED_CELLS // nearest.shape[1] ** 2):
             sites = self.sites[near := nearest[rows]]

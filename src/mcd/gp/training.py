@@ -12,36 +12,57 @@ from mcd.splits.split import Rows
 
 Blocks = Callable[[Kernel, int], Rows]  # the rows of each step
 
-# For each field of a kernel. The priors are normal, and that of the length-scales ties their
-# logarithms to their mean.
-_LEARNING_RATES = (0.2, 0.1, 0.03, 0.02)
-_PRIOR_WIDTHS = (np.inf, 1.5, 0.15, 0.15)
+_LEARNING_RATES = (0.2, 0.1, 0.03, 0.02)  # for each field of a kernel
+_SCALES_WIDTH = 1.2  # of their prior
+_MIXING_WIDTH, _TILT_WIDTH = 0.1, 0.2  # of the sum over all inputs, however many there are
+_PRIOR_FREEDOM = 3
 _BETAS = (0.8, 0.95)
 _LOG_VARIANCES = (-18.0, 7.0)
 _RANDOM_SHARE = 1 / 6  # of the steps, which find the metric by which rows then count as neighbours
 _STEPS_TO_A_METRIC = 50
 _MOST_PLACED = 50_000
+_SCRATCH_BYTES = 30 * 2**20
 
 
 def train_kernel(views: Views, rows: Observations, blocks: Blocks, steps: int) -> Kernel:
     """Finds the most probable kernel for these rows, which `views` standardised."""
+    # Once glibc has freed so large a block, it keeps each step's arrays for the next (mallopt(3)).
+    # Otherwise page faults can take half of the time.
+    np.empty(_SCRATCH_BYTES, np.uint8)
     kernel, seen = Kernel.initial(rows.z.shape[1]), views.both(rows.z)
     means, squares = ([np.zeros_like(one) for one in kernel] for _ in range(2))
     for step in range(1, steps + 1):
-        block, shared = blocks(kernel, step - 1), rows.shared_noise(kernel.variances[-1])
+        block, shared = blocks(kernel, step - 1), max(0, rows.shared_noise(kernel.variances[-1]))
         factors = shared + (1 - shared) / rows.counts[block]
         gradient = kernel.gradient(seen[:, block], rows.y[block], factors)
-        centred = kernel.log_scales - kernel.log_scales.mean(axis=1, keepdims=True)
-        departures, decay = kernel._replace(log_scales=centred), min(1, 2 - 2 * (step - 1) / steps)
+        of_prior, decay = _prior_gradient(kernel), min(1, 2 - 2 * (step - 1) / steps)
         for at, values in enumerate(kernel):
-            of_prior = departures[at] / _PRIOR_WIDTHS[at] ** 2
-            slope = gradient[at] / len(block) + of_prior / len(rows.y)
+            slope = gradient[at] / len(block) + of_prior[at] / len(rows.y)
             means[at] += (1 - _BETAS[0]) * (slope - means[at])
             squares[at] += (1 - _BETAS[1]) * (slope**2 - squares[at])
             size = np.sqrt(squares[at] / (1 - _BETAS[1] ** step)) + 1e-8
             values -= decay * _LEARNING_RATES[at] * means[at] / (1 - _BETAS[0] ** step) / size
         np.clip(kernel.log_variances, *_LOG_VARIANCES, out=kernel.log_variances)
     return kernel
+
+
+def _prior_gradient(kernel: Kernel) -> Kernel:
+    """Differentiates the negative log prior, which ties the log length-scales to their mean.
+
+    The mixing and the tilts have enough numbers to fit a small table's noise. A narrow Student's t
+    holds most of them near zero, and lets those go that the rows clearly ask for.
+    """
+
+    def student(values: Array, width: float) -> Array:
+        variance = width**2 / max(len(kernel.tilts), 1)
+        return (_PRIOR_FREEDOM + 1) * values / (_PRIOR_FREEDOM * variance + np.square(values))
+
+    return Kernel(
+        np.zeros_like(kernel.log_variances),
+        (kernel.log_scales - kernel.log_scales.mean(axis=1, keepdims=True)) / _SCALES_WIDTH**2,
+        student(kernel.mixing, _MIXING_WIDTH),
+        student(kernel.tilts, _TILT_WIDTH),
+    )
 
 
 def random_blocks(rows: int, size: int, rng: np.random.Generator) -> Blocks:

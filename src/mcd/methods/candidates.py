@@ -47,6 +47,7 @@ class Candidates:
 
     def __init__(self, runs: Runs, x: Array, y: Array, held: Sequence[Rows]) -> None:
         self._runs, self._y, self._all_x, self._all_y = runs, y[np.concatenate(held)], x, y
+        self.rows, self.folds = len(y), len(held)
         self._fold_of_row = np.repeat(np.arange(len(held)), [len(rows) for rows in held])
         self._predictions: dict[Candidate, Any] = {}
         for one in (Candidate(name, is_early) for name in runs for is_early in (True, False)):

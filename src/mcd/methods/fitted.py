@@ -99,10 +99,6 @@ class FittedPool:
     weights: tuple[float, ...]
     boldness: float = field(default=0.0, kw_only=True)  # as in `pool_by_row`
 
-    @property
-    def noise_scale(self) -> float:
-        return self.members[0].noise_scale
-
     def predict(self, x: Array) -> Any:
         return pool_by_row([one.predict(x) for one in self.members], self.weights, self.boldness)
 
@@ -116,10 +112,6 @@ class FittedPool:
         pairs = enumerate(zip(self.members, self.weights, strict=True), start=seed)
         members = (with_draws(one, math.ceil(weight * count), at) for at, (one, weight) in pairs)
         return replace(self, members=tuple(members))
-
-    def with_noise_scale(self, scale: float) -> Self:
-        members = tuple(replace(member, noise_scale=scale) for member in self.members)
-        return replace(self, members=members)
 
 
 def pool_by_row(predictions: Sequence[Any], weights: Sequence[float], boldness: float) -> Any:

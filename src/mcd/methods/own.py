@@ -185,11 +185,13 @@ class FittedInstance:
     def with_draws(self, count: int, seed: int) -> Any:
         """Gives a predictor whose components are whole functions, if the class can draw them."""
         own = getattr(self.instance, "with_draws", None)
-        return own(count, seed) if own else self
+        return replace(self, instance=own(count, seed)) if own else self
 
     def with_rows(self, x: Array, y: Array, seed: int) -> Self:
-        own = getattr(self.instance, "with_rows", None)
-        return replace(self, instance=own(inputs_for(self.instance, x), y, seed)) if own else self
+        if not (own := getattr(self.instance, "with_rows", None)):
+            return self
+        # Both are copies, as they are for `fit`.
+        return replace(self, instance=own(inputs_for(self.instance, x.copy()), y.copy(), seed))
 
     def _converted(self, returned: Any) -> Any:
         if self.classes:

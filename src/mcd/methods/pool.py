@@ -79,7 +79,7 @@ class Pool(Method):
         if len(y) < 2:
             raise InputError("a fit needs at least two rows: one to train on and one to validate.")
         folds = [make_fold(len(y), index, self.folds) for index in range(self.folds)]
-        return self._fit(x, y, seed, folds, is_nested=False)[0]
+        return self._assemble(self._candidates(x, y, seed, folds), len(y))[0]
 
     def cross_fit(
         self, x: Array, y: Array, seed: int, folds: Sequence[Split], forecasts: Sequence[Split] = ()
@@ -90,43 +90,39 @@ class Pool(Method):
         folds choose their checkpoints and weights. Its rows keep a small say: in the noise factor,
         in any `train.patience`, and for the first fold in which members go on.
         """
-        fit, nested = self._fit(x, y, seed, folds)
+        candidates = self._candidates(x, y, seed, folds)
+        fit, scale = self._assemble(candidates, len(y))
+        nested = self._of_folds(candidates, scale)
         # Forecasters lack the latest rows, so they are a second pool. A calibration carries over
         # only between pools that scale their noise alike.
-        forecasters = self._fit(x, y, seed, forecasts)[1] if forecasts else []
-        return replace(
-            fit,
-            out_of_fold=nested,
-            forecasters=[one.with_noise_scale(nested[0].noise_scale) for one in forecasters],
-            error_ratio=1.0 if self.classes else _error_ratio(nested, x),
-        )
+        later = self._of_folds(self._candidates(x, y, seed, forecasts), scale) if forecasts else []
+        ratio = 1.0 if self.classes else _error_ratio(nested, x)
+        return replace(fit, out_of_fold=nested, forecasters=later, error_ratio=ratio)
 
-    def _fit(
-        self, x: Array, y: Array, seed: int, folds: Sequence[Split], is_nested: bool = True
-    ) -> tuple[Fit, list[FittedPool]]:
+    def _candidates(self, x: Array, y: Array, seed: int, folds: Sequence[Split]) -> Candidates:
         is_outlier = self._outliers(x, y, folds)
         if is_outlier.any():
             x, y, folds = x[~is_outlier], y[~is_outlier], [_without(is_outlier, f) for f in folds]
-        folds = [replace(fold, index=index) for index, fold in enumerate(folds)]
-        candidates = self._train(x, y, seed, folds)
+        return self._train(x, y, seed, [replace(fold, index=at) for at, fold in enumerate(folds)])
+
+    def _assemble(self, candidates: Candidates, rows: int) -> tuple[Fit, float]:
+        """Pools the members of every fold, and gives the factor on their noise too."""
         weights = candidates.weights()
         scale = 1.0 if self.classes else candidates.noise_scale(weights)
-
         chosen: Point = {f"weight_{name}": _by_member(weights)[name] for name in self.members}
-        chosen |= {"noise_scale": scale, "wild_rows": int(is_outlier.sum())}
+        chosen |= {"noise_scale": scale, "wild_rows": rows - candidates.rows}
         chosen["stopped_early"] = sum(w * one.is_stopped_early for one, w in weights.items())
         summary = FitSummary(
             self.identity["engine"], chosen, noise_refit=not self.classes, curves=candidates.curves
         )
-        nested = [
-            self._widened(
-                candidates.of_fold(fold.index, scale, 1 / self.folds), candidates, fold.index
-            )
-            for fold in (folds if is_nested else ())
+        fitted = self._widened(candidates.assemble(weights, scale), candidates, 0)
+        return Fit(fitted, summary), scale
+
+    def _of_folds(self, candidates: Candidates, scale: float) -> list[FittedPool]:
+        return [
+            self._widened(candidates.of_fold(index, scale, 1 / self.folds), candidates, index)
+            for index in range(candidates.folds)
         ]
-        return Fit(
-            self._widened(candidates.assemble(weights, scale), candidates, 0), summary
-        ), nested
 
     def _train(self, x: Array, y: Array, seed: int, folds: Sequence[Split]) -> Candidates:
         # Seeded by name, so that adding or removing a member leaves the others as they were.

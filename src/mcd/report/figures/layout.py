@@ -119,14 +119,14 @@ def _add_legend(figure: Figure, heading: str | None, letters: int) -> int:
     if not keys:
         return 0
     lines = "\n".join(keys).split("\n")
-    rows = math.ceil(len(keys) / max(1, letters // (max(map(len, lines)) + 5)))
+    rows = math.ceil(len(keys) / max(1, letters // (max(map(len, lines)) + 7)))
     title = textwrap.wrap(heading or "", int(0.65 * letters))
     figure.legend(
         keys.values(),
         list(keys),
         loc="outside upper center",
         ncols=math.ceil(len(keys) / rows),
-        handlelength=1.6,
+        handlelength=2.6,  # long enough for dashes to show beside a marker
         handletextpad=0.1,
         columnspacing=1,
         borderaxespad=0.1,
