@@ -1,6 +1,5 @@
 """Trains a module on a CPU by replaying traced steps. `torch_engine.descend` is the reference."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import pairwise
 
@@ -8,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mcd.engines.interface import ADAM_EPSILON, Training
+from mcd.engines.fused.replayed import adam_step, draw_masks
+from mcd.engines.interface import Training
 from mcd.engines.torch_engine import shrink_inputs
 from mcd.engines.tracing import Trace, running_programs, tensors_of
 from mcd.predictive import Floats
@@ -58,13 +58,12 @@ def _with_masks(
     chances = np.repeat([chance for _, chance in trace.masks], sizes)
     thresholds = np.minimum(chances * 2**32, 2**32 - 1).astype(np.uint32)
     scales = (1 / chances).astype(np.float32)
-    masks = np.empty(count := sum(sizes), np.float32)
+    masks = np.empty(sum(sizes), np.float32)
     parts = zip(torch.from_numpy(masks).split(sizes), trace.masks, strict=True)
     arguments = [*tensors, *(part.view(shape) for part, (shape, _) in parts)]
 
     def gradients(x: Tensor, y: Tensor) -> Floats:
-        lots = bits.random_raw(count // 2 + 1).view(np.uint32)[:count]
-        np.multiply(lots < thresholds, scales, out=masks)
+        draw_masks(masks, thresholds, scales, bits.random_raw() >> 1)
         return trace.program(x, y, *arguments)[0].numpy()
 
     return gradients
@@ -78,20 +77,11 @@ class _FlatAdam:
         flat = torch.cat([one.detach().flatten() for one in parameters])
         for parameter, part in zip(parameters, flat.split(sizes), strict=True):
             parameter.data = part.view_as(parameter)
-        self._values, self._betas, self._steps = flat.numpy(), training.betas, 0
-        self._mean, self._square = np.zeros((2, len(flat)), np.float32)
+        self._values, self._beta2, self._steps = flat.numpy(), training.beta2, 0
+        self._state = np.zeros((3, len(flat)), np.float32)
         is_matrix = np.repeat([one.ndim > 1 for one in parameters], sizes)
-        self._decay = (2 * training.weight_decay * is_matrix).astype(np.float32)
+        self._state[0] = 2 * training.weight_decay * is_matrix
 
     def step(self, gradient: Floats, rate: float) -> None:
-        beta1, beta2 = self._betas
         self._steps += 1
-        gradient += self._decay * self._values
-        self._mean += (1 - beta1) * (gradient - self._mean)
-        self._square += (1 - beta2) * (gradient * gradient - self._square)
-        root = math.sqrt(1 - beta2**self._steps)
-        size = rate * root / (1 - beta1**self._steps)
-        self._values -= size * self._mean / (np.sqrt(self._square) + ADAM_EPSILON * root)
-        if self._steps % 64 == 0:  # A dead unit's numbers decay into denormals, which are slow.
-            for array, least in ((self._values, 1e-12), (self._mean, 1e-24), (self._square, 1e-32)):
-                array[np.abs(array) < least] = 0
+        adam_step(self._values, gradient, self._state, rate, self._beta2, self._steps)

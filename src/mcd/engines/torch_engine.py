@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +13,8 @@ from mcd.engines.interface import ADAM_EPSILON, Training
 from mcd.parts.networks import Network, Perceptron
 from mcd.parts.perceptron_module import DropoutNetwork, as_module
 from mcd.predictive import Floats
+
+_CELLS_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,16 @@ def batches(
     """
     lacking = -len(x) % min(training.batch_size, len(x)) if full else 0
     inputs, targets = (torch.tensor(values, device=generator.device) for values in (x, y))
-    for _ in range(training.epochs):
-        order = torch.randperm(len(x), generator=generator, device=generator.device)
-        order, size = torch.cat([order, order[:lacking]]), training.batch_size
-        yield from zip(inputs[order].split(size), targets[order].split(size), strict=True)
+    whole, rest = divmod(len(x) + lacking, training.batch_size)
+    sizes = [training.batch_size] * whole + [rest] * bool(rest)
+    # A small table's epochs are gathered together, since each call costs more than its rows do.
+    together = max(1, _CELLS_AT_ONCE // max(x.size, len(x)))
+    shuffle = partial(torch.randperm, len(x), generator=generator, device=generator.device)
+    for done in range(0, training.epochs, together):
+        orders = torch.stack([shuffle() for _ in range(min(together, training.epochs - done))])
+        order = torch.cat([orders, orders[:, :lacking]], dim=1).flatten()
+        parts = (one.index_select(0, order).split(sizes * len(orders)) for one in (inputs, targets))
+        yield from zip(*parts, strict=True)
 
 
 def mean_loss(outputs: Tensor, y: Tensor, training: Training) -> Tensor:
