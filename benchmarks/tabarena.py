@@ -39,7 +39,7 @@ SHAPED = (
     "These tables are no fair test of the pool. Airfoil, concrete, diamonds, Fiat, houses, "
     "insurance, protein and wine also stand among mcd's own datasets, where rows that are tested "
     "here shaped it. With fish toxicity, food delivery and Miami, their training rows then chose "
-    "its recipe, and two earlier designs were scored on their test rows. Only QSAR-TID-11 and "
+    "its recipe, and three earlier designs were scored on their test rows. Only QSAR-TID-11 and "
     "superconductivity played no part."
 )
 
