@@ -18,7 +18,7 @@ from mcd import InputError, MCDropoutClassifier, MCDropoutRegressor
 from mcd.benchmark.planning import make_plan
 from mcd.config.compose import composer_for
 from mcd.config.protocols import load_protocol
-from mcd.model.estimators import _KEYS
+from mcd.model.estimator import _KEYS
 
 
 def draw(rows, seed):

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mcd.benchmark.api import run
     from mcd.errors import InputError
-    from mcd.model.estimators import MCDropoutClassifier, MCDropoutRegressor
+    from mcd.model.classifier import MCDropoutClassifier
     from mcd.model.fit import fit
     from mcd.model.model import Model
     from mcd.model.opening import load
+    from mcd.model.regressor import MCDropoutRegressor
     from mcd.predictive import Interval, Mixture, Quantiles, Samples
 
 __version__ = "0.1.0"
@@ -30,8 +31,8 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "Interval": "predictive",
-    "MCDropoutClassifier": "model.estimators",
-    "MCDropoutRegressor": "model.estimators",
+    "MCDropoutClassifier": "model.classifier",
+    "MCDropoutRegressor": "model.regressor",
     "Mixture": "predictive",
     "Model": "model.model",
     "Quantiles": "predictive",

@@ -1,24 +1,21 @@
-"""The model that `mcd.fit` makes, as a scikit-learn regressor or classifier."""
+"""Fits the model of `mcd.fit` in scikit-learn's manner, for the regressor and the classifier."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, overload
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_consistent_length, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mcd.calibration.contract import Calibrator
 from mcd.calibration.interval_calibrator import interval_calibrator
-from mcd.calibration.intervals import IntervalCalibration
-from mcd.calibration.predictor import TablePredictor
 from mcd.calibration.sets import SetCalibrator
 from mcd.config.compose import composer_for
 from mcd.config.keys import idle_searches
@@ -29,10 +26,7 @@ from mcd.methods.build import build_method
 from mcd.methods.contract import Method
 from mcd.methods.fitted import FittedDropout, FittedPool
 from mcd.model.holding_out import spare_labels
-from mcd.predictive import Array, Floats, Mixture
-from mcd.predictive.categorical import MOST_CLASSES
-from mcd.predictive.widened import gather
-from mcd.splits.split import Rows
+from mcd.predictive import Array, Floats
 from mcd.structure.designs import USUAL_LEVEL, Designer
 from mcd.structure.situations import SituatedModel, Situation
 from mcd.structure.survey import Structure, survey
@@ -62,7 +56,7 @@ _ANY_LEVEL = 0.5  # for answers that do not depend on it; one calibration row ca
 _NO_TARGET = Column(name="", kind="number")
 
 
-class _DropoutEstimator(BaseEstimator):  # type: ignore[misc]
+class DropoutEstimator(BaseEstimator):  # type: ignore[misc]
     """All that the regressor and the classifier share. The regressor documents the parameters."""
 
     def __init__(
@@ -198,152 +192,6 @@ class _DropoutEstimator(BaseEstimator):  # type: ignore[misc]
         if not isinstance(fitted, FittedDropout):
             raise InputError(f"the protocol '{self.protocol}' has no dropout networks.")
         return fitted
-
-
-class MCDropoutRegressor(RegressorMixin, _DropoutEstimator):  # type: ignore[misc]
-    """Predicts a number with conformal intervals, as `mcd.fit` does.
-
-    X is a DataFrame, which may have categories, dates and gaps, or an array, which may have NaN.
-
-    Args:
-        depth: hidden layers.
-        width: units in each of them.
-        members: networks, whose passes are pooled. A pool has its own.
-        trials: of the search for the drop rate and the weight decay. A pool has none.
-        steps: of training for each network. Above 1,000 rows it takes more.
-        samples: stochastic passes in all.
-        n_jobs: threads that train the members.
-        random_state: as in scikit-learn.
-        protocol: any protocol of `mcd run`. It decides those of the first six that are None.
-        overrides: the method's other keys, such as `{"model.activation": "tanh"}`.
-        config_dir: a folder of your own configs, as for `--config-dir`.
-        keep_rows: lets the pool's Gaussian process hold the training rows, as `--keep-rows` does.
-
-    Attributes:
-        chosen_: what the search picked, or a pool's weights.
-
-    Example:
-        >>> from sklearn.datasets import make_friedman1
-        >>> X, y = make_friedman1(200, random_state=0)
-        >>> model = MCDropoutRegressor(protocol="quick", random_state=0).fit(X, y)
-        >>> mean, std = model.predict(X[:3], return_std=True)
-        >>> std.shape
-        (3,)
-    """
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Trains and calibrates on X, [rows, inputs], and finite targets y, [rows]."""
-        return self._fit(X, validate_data(self, y=_with_nans(y), y_numeric=True).astype(float))
-
-    @overload
-    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> Array: ...
-    @overload
-    def predict(self, X: ArrayLike, return_std: Literal[True]) -> tuple[Array, Array]: ...
-    def predict(self, X: ArrayLike, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """Maps [rows, inputs] to [rows] means and, if asked, standard deviations, noise included.
-
-        Example: `mean, std = model.predict(X, return_std=True)`
-        """
-        mean, std = self._answers(X)[["mean", "std"]].to_numpy().T.copy()
-        return (mean, std) if return_std else mean
-
-    def predict_interval(self, X: ArrayLike, level: float = 0.9) -> tuple[Array, Array]:
-        """Gives the two bounds, [rows] each, that hold `level` of the targets.
-
-        Example: `lower, upper = model.predict_interval(X, level=0.95)`
-        """
-        lower, upper = self._answers(X, level)[["lower", "upper"]].to_numpy().T.copy()
-        return lower, upper
-
-    def predict_distribution(self, X: ArrayLike) -> Mixture:
-        """Gives a Gaussian for each row and pass, with the calibrated standard deviation.
-
-        Example: `model.predict_distribution(X).log_density(y).mean()` is the test log-likelihood.
-        """
-        inputs = self._inputs(X)
-        calibrations, predictors, places = zip(*self._parts(inputs), strict=True)
-        parts = [
-            calibration.rescaled(predictor.predict(inputs.iloc[rows]))
-            for calibration, predictor, rows in zip(calibrations, predictors, places, strict=True)
-        ]
-        return gather(parts, np.argsort(np.concatenate(places))) if parts[1:] else parts[0]
-
-    def sample_y(self, X: ArrayLike, n_samples: int = 1, random_state: Seed = 0) -> Array:
-        """Draws [rows, n_samples] values that the target can take, independent between rows.
-
-        Example: `(model.sample_y(X, 1000) > limit).mean(axis=1)` is the chance of passing a limit.
-        """
-        if n_samples < 1:
-            raise InputError(f"n_samples is at least 1, and not {n_samples}.")
-        rng = np.random.default_rng(check_random_state(random_state).randint(2**31 - 1))
-        inputs = self._inputs(X)
-        draws = np.empty((len(inputs), n_samples))
-        for calibration, predictor, rows in self._parts(inputs):
-            chunks = predictor.predict_chunks(inputs.iloc[rows])
-            draws[rows] = np.vstack([calibration.sample(one, n_samples, rng) for one in chunks])
-        return draws
-
-    def _parts(
-        self, inputs: pd.DataFrame
-    ) -> Iterator[tuple[IntervalCalibration, TablePredictor, Rows]]:
-        for situation, rows in self._model.split(inputs):
-            assert isinstance(situation.model.calibration, IntervalCalibration)
-            yield situation.model.calibration, situation.model.predictor, rows
-
-
-class MCDropoutClassifier(ClassifierMixin, _DropoutEstimator):  # type: ignore[misc]
-    """Predicts calibrated probabilities of classes. It takes what `MCDropoutRegressor` takes.
-
-    Attributes:
-        classes_: the labels, in the order of `predict_proba`'s columns.
-        chosen_: what the search picked, or a pool's weights.
-
-    Example:
-        >>> from sklearn.datasets import load_iris
-        >>> X, y = load_iris(return_X_y=True)
-        >>> model = MCDropoutClassifier(protocol="quick", random_state=0).fit(X, y)
-        >>> model.predict(X[[0, 50, 100]]), model.predict_proba(X).shape
-        (array([0, 1, 2]), (150, 3))
-    """
-
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Trains and calibrates on X, [rows, inputs], and labels y, [rows]."""
-        labels = validate_data(self, y=y)
-        if pd.isna(labels).any():
-            raise InputError("y has a gap. Leave out the rows that have no label.")
-        check_classification_targets(labels)
-        classes, numbers = np.unique(labels, return_inverse=True)
-        if not 1 < (count := len(classes)) <= MOST_CLASSES:
-            raise InputError(
-                f"y has {count:,} class{'es' * (count > 1)}, and needs from 2 to {MOST_CLASSES}."
-            )
-        self.classes_ = classes
-        return self._fit(X, numbers.astype(float), list(map(str, range(count))))
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Maps [rows, inputs] to the likeliest of `classes_`, [rows]."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        labels: NDArray[Any] = self.classes_[likeliest]
-        return labels
-
-    def predict_proba(self, X: ArrayLike) -> Array:
-        """Maps [rows, inputs] to calibrated probabilities, [rows, classes]."""
-        return np.array(self._answers(X).filter(regex="^p_"))
-
-    def mutual_information(self, X: ArrayLike) -> Array:
-        """Measures each row's epistemic uncertainty: how far the passes disagree, in nats.
-
-        Example: `X[model.mutual_information(X).argmax()]` is the row most worth labelling.
-        """
-        return np.array(self._answers(X)["mutual_information"])
-
-
-def _with_nans(y: Any) -> Any:
-    """Converts objects or text, since scikit-learn takes a None among them for finite."""
-    values = np.asarray(y)
-    if y is None or issparse(y) or values.dtype.kind not in "OUS":
-        return y
-    return np.where(pd.isna(values), np.nan, values.astype(object)).astype(float)
 
 
 def _dense(X: Any) -> Any:
