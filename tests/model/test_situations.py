@@ -96,10 +96,13 @@ def test_the_scores_have_a_row_for_each_situation(of_subjects):
 
 
 def test_a_new_specimen_is_judged_without_its_replicates():
-    model = package.fit(specimens(100, 0), "load", protocol="gp")
-    answers = model.predict(new := specimens(1000, 1, times=1))
-    assert 0.85 < held(answers, new) < 0.95
-    assert model.scores["rmse"].iloc[-1] == pytest.approx(error(answers, new), rel=0.2)
+    # A hundred specimens leave one table's coverage to chance by three points, so four are used.
+    new, coverages = specimens(1000, 1, times=1), []
+    for seed in (0, 2, 3, 4):  # 1 drew the new rows
+        model = package.fit(specimens(100, seed), "load", protocol="gp")
+        coverages.append(held(answers := model.predict(new), new))
+        assert model.scores["rmse"].iloc[-1] == pytest.approx(error(answers, new), rel=0.2)
+    assert 0.87 < np.mean(coverages) < 0.93
 
 
 def test_rows_alike_in_all_inputs_but_one_are_one_specimen(plan):
