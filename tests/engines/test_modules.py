@@ -76,6 +76,24 @@ class Normalised(Functional):
         self.first = nn.Sequential(self.first, nn.BatchNorm1d(WIDTH, track_running_stats=running))
 
 
+class Attending(Plain):
+    """vmap has no quick rule for this attention, and warns of it."""
+
+    def head(self, hidden):
+        tokens = hidden.view(-1, 1, 4, 6)
+        attended = functional.scaled_dot_product_attention(tokens, tokens, tokens)
+        return super().head(attended.flatten(1))
+
+
+class Transformer(Plain):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.TransformerEncoderLayer(6, 2, 8, RATE, batch_first=True)
+
+    def head(self, hidden):
+        return self.last(self.layer(hidden.view(-1, 4, 6)).flatten(1))
+
+
 class BatchStatistics(Normalised):
     def __init__(self):
         super().__init__(running=False)
@@ -126,11 +144,20 @@ def test_a_row_meets_the_same_masks_alone_as_among_others(start, kind):
     )
 
 
-def test_a_plain_module_takes_all_of_a_rows_passes_in_one_call(start):
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [Plain, Attending, Transformer])
+def test_a_row_meets_the_same_masks_in_any_part_of_a_long_table(start, kind):
+    network = start(kind, input_dropout=0.2)
+    together = sample(network, X[:17], 2100)  # in two blocks of passes, and eight rows at a time
+    for row in (0, 9, 16):
+        np.testing.assert_allclose(together[[row]], sample(network, X[[row]], 2100), atol=1e-5)
+
+
+def test_a_plain_module_takes_several_rows_passes_in_one_call(start):
     network, batches = start(Plain), []
     network.register_forward_hook(lambda _, inputs, __: batches.append(len(inputs[0])))
     sample(network, X[:2], 100)
-    assert batches == [100, 100]
+    assert batches == [100]
 
 
 @pytest.mark.parametrize("kind", SAMPLED)

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import pairwise
@@ -18,6 +19,7 @@ from mcd.plugins import build_part, find_target
 Module = TypeVar("Module", bound=nn.Module)
 
 _PASSES_AT_ONCE = 2048
+_CELLS_AT_ONCE = 16384  # rows times passes, few enough to stay in the cache
 
 
 class ModuleNetwork(nn.Module):
@@ -78,10 +80,13 @@ class ModuleNetwork(nn.Module):
                 blocks = row.expand(passes, -1).split(at_once)
                 return torch.cat([sampler(block.clone()) for block in blocks])
 
-        if self.behaviour.shares_masks:
-            with suppress(RuntimeError):  # vmap lacks some operations, and cannot branch on a value
-                together: Tensor = torch.vmap(passes_of, out_dims=1, randomness="same")(x)
-                return together
+        # Rows that go through together share one draw of the masks, which is most of the work.
+        rows = max(1, _CELLS_AT_ONCE // min(at_once, passes))
+        # vmap cannot branch on a value. It refuses some operations, and warns of slow ones.
+        with suppress(RuntimeError), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "There is a performance drop")
+            together: Tensor = torch.vmap(passes_of, 0, 1, randomness="same", chunk_size=rows)(x)
+            return together
         return torch.stack([passes_of(row) for row in x], dim=1)
 
     @property
