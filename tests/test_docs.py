@@ -114,7 +114,7 @@ def test_the_examples_of_splits_run_as_printed(mcd):
         result = mcd(*command, *["jobs=1"] * (command[0] == "run"))
         assert result.status == 0, result.err
     assert Path("distance.png").read_bytes().startswith(b"\x89PNG")
-    assert Path("splits/split-00/test.csv").exists()
+    assert Path("edge-splits/split-00/test.csv").exists()
 
 
 def test_the_worked_example_ends_in_a_decision(mcd, monkeypatch):
