@@ -1,4 +1,5 @@
 from html.parser import HTMLParser
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -152,6 +153,23 @@ def test_in_one_column_all_text_is_legible_and_inside_the_figure(write_suite, tm
     assert 0 <= box.x0 < box.x1 <= 3.25
     assert min(text.get_size() for text in figure.findobj(Text) if text.get_text()) > 5.5
     assert min(ax.bbox.width for ax in figure.axes) / figure.dpi > 0.7
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("width", [None, 3.25])
+def test_long_labels_are_wrapped_beside_their_own_scores(write_suite, tmp_path, width):
+    names = ["a" + " model.module._target_=my.Net" * 6, "short", "b" + " model.width=100" * 3]
+    write_suite({name: [1.0 + place] for place, name in enumerate(names)})
+    plan = catalogue.plan_figure("published", select([tmp_path / "runs"], metrics=["rmse"]))
+    with layout.styled(width):
+        figure = layout.lay_out(plan, width)
+        figure.draw_without_rendering()
+        (ax,) = figure.axes
+        labels = sorted(ax.get_yticklabels(), key=lambda label: -label.get_position()[1])
+        boxes = [label.get_window_extent() for label in labels]
+    assert [label.get_text().replace("\n", " ") for label in labels] == names
+    assert min(box.x0 for box in boxes) >= 0
+    assert all(upper.y0 >= lower.y1 for upper, lower in pairwise(boxes))
 
 
 def test_the_command_offers_every_figure():

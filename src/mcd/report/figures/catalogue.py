@@ -55,9 +55,12 @@ def _published(selection: Selection) -> FigurePlan:
         theirs = [quote for quote in quotes if quote.dataset == dataset]
         if ours:
             plot = partial(panels.ranking, ours=ours, theirs=theirs, metric=metric, styles=styles)
-            drawn.append(Panel(dataset, plot, height=0.65 + 0.18 * len(ours + theirs)))
-    longest = max((len(result.label) for result in results), default=0)
-    columns = 3 if longest <= 22 else 2 if longest <= 45 else 1
+            lines = sum(len(panels.name_lines(marked_label(one))) for one in ours) + len(theirs)
+            drawn.append(Panel(dataset, plot, height=0.65 + 0.18 * lines))
+    longest = max(
+        (len(line) for one in results for line in panels.name_lines(one.label)), default=0
+    )
+    columns = 3 if longest <= 22 else 2
     caption = [*_about(results), *captions.dashes(selection.results, [metric])]
     caption += captions.quoting(quotes, mark="")
     longest = max([longest, *(len(quote.method) for quote in quotes)])

@@ -1,5 +1,6 @@
 """The panels of the report's figures. Each draws results on the Axes that it is given."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
@@ -20,6 +21,7 @@ from mcd.report.statistics.coverage import coverage_curve, reliability_curve
 from mcd.report.statistics.estimates import Estimate
 
 _DROPPED = np.linspace(0, 0.9, 46)
+_NAME_CHARACTERS = 32
 _FEW_POINTS = 20  # which are marked, since a line alone might not show
 _SHORTFALLS = (0.03, 0.1, 0.3)
 _SHORTFALL_COLOURS = ("#08306b", "#3b8bc2", "#9ecae1", "#d4d4d4")
@@ -36,20 +38,30 @@ def ranking(
     ]
     entries += [(q.method + captions.quote_mark(q), q.estimates[metric], quoted) for q in theirs]
     gains = [(describe(metric).better or 1) * estimate.mean for _, estimate, _ in entries]
-    places = np.argsort(np.argsort(gains, kind="stable"))
-    ticks = ax.set_yticks(places, [label for label, _, _ in entries])
-    for place, tick, (_, estimate, style) in zip(places, ticks, entries, strict=True):
+    names = [name_lines(label) for label, _, _ in entries]
+    heights = np.array([len(lines) for lines in names])
+    order = np.argsort(gains, kind="stable")
+    places = heights[order].cumsum()[np.argsort(order)] - (heights + 1) / 2
+    ticks = ax.set_yticks(places, ["\n".join(lines) for lines in names])
+    for place, height, tick, entry in zip(places, heights, ticks, entries, strict=True):
+        _, estimate, style = entry
         colour, is_ours = style["color"], style is not quoted
         dot = {**style, "linestyle": "none", "marker": "o", "markersize": 6 if is_ours else 4.5}
         ax.plot(estimate.mean, place, zorder=3, **dot)
         ax.errorbar(estimate.mean, place, xerr=estimate.error, fmt="none", color=colour)
         tick.label1.set(color=colour if is_ours else "#555555", weight=700 if is_ours else 400)
         if is_ours:
-            ax.axhspan(place - 0.45, place + 0.45, color=colour, alpha=0.08, lw=0)
-    ax.set(xlabel=describe(metric).title, ylim=(-0.7, len(entries) - 0.3), xmargin=0.08)
+            reach = height / 2 - 0.05
+            ax.axhspan(place - reach, place + reach, color=colour, alpha=0.08, lw=0)
+    ax.set(xlabel=describe(metric).title, ylim=(-0.7, heights.sum() - 0.3), xmargin=0.08)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], min_n_ticks=3))
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
+
+
+def name_lines(label: str) -> list[str]:
+    """Wraps a method's label for `ranking`, so that a column of a paper has room for the panel."""
+    return textwrap.wrap(label, _NAME_CHARACTERS)
 
 
 def calibration(ax: Axes, results: Sequence[Result], styles: Styles) -> None:
