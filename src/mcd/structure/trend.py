@@ -73,8 +73,19 @@ def _smooth(
     encodings: Sequence[ColumnEncoding], inputs: pd.DataFrame, y: Array, time: str
 ) -> tuple[Array, Array, float]:
     tame = _without_slips(y[rows := _sample(np.arange(len(y)))])
-    x = Basis.of(encodings, inputs.iloc[rows], tame - tame.mean()).without([time])
-    return _smooth_level(x, tame, inputs[time].to_numpy(float)[rows])
+    times, centred = inputs[time].to_numpy(float)[rows], tame - tame.mean()
+
+    def fit(used: Sequence[ColumnEncoding]) -> tuple[Array, Array, float]:
+        x = Basis.of(used, inputs.iloc[rows], centred).without([time])
+        return _smooth_level(x, tame, times)
+
+    # Over a year or two, a random walk can pass for a season, which a forecast would then repeat.
+    # So the marginal likelihood says whether the time's longest cycle is real.
+    without_cycle = [
+        replace(one, cycles=one.cycles[:-1]) if one.column.name == time else one
+        for one in encodings
+    ]
+    return max(fit(encodings), fit(without_cycle), key=lambda found: found[2])
 
 
 def _sample(rows: Rows) -> Rows:
