@@ -1,5 +1,7 @@
 """However a module draws its masks, each pass is one function with masks of its own."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -151,6 +153,15 @@ def test_a_row_meets_the_same_masks_in_any_part_of_a_long_table(start, kind):
     together = sample(network, X[:17], 2100)  # in two blocks of passes, and eight rows at a time
     for row in (0, 9, 16):
         np.testing.assert_allclose(together[[row]], sample(network, X[[row]], 2100), atol=1e-5)
+
+
+def test_threads_that_sample_together_disturb_neither_each_other_nor_the_caller(start):
+    network = start(Plain)
+    expected, state = sample(network, X, 2048), torch.get_rng_state()
+    with ThreadPoolExecutor(4) as threads:
+        for found in threads.map(lambda _: sample(network, X, 2048), range(16)):
+            np.testing.assert_array_equal(found, expected)
+    assert torch.equal(torch.get_rng_state(), state)
 
 
 def test_a_plain_module_takes_several_rows_passes_in_one_call(start):

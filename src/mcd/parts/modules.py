@@ -83,7 +83,8 @@ class ModuleNetwork(nn.Module):
         # Rows that go through together share one draw of the masks, which is most of the work.
         rows = max(1, _CELLS_AT_ONCE // min(at_once, passes))
         # vmap cannot branch on a value. It refuses some operations, and warns of slow ones.
-        with suppress(RuntimeError), warnings.catch_warnings():
+        # It also resets the global generator between chunks, so other threads must wait.
+        with seeded(seed, x.device), suppress(RuntimeError), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "There is a performance drop")
             together: Tensor = torch.vmap(passes_of, 0, 1, randomness="same", chunk_size=rows)(x)
             return together
