@@ -103,6 +103,7 @@ def test_a_new_specimen_is_judged_without_its_replicates():
         coverages.append(held(answers := model.predict(new), new))
         assert model.scores["rmse"].iloc[-1] == pytest.approx(error(answers, new), rel=0.2)
     assert 0.87 < np.mean(coverages) < 0.93
+    assert min(coverages) > 0.8
 
 
 def test_rows_alike_in_all_inputs_but_one_are_one_specimen(plan):

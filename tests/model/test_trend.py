@@ -28,3 +28,11 @@ def test_a_season_that_repeats_is_left_to_the_model():
     days = np.arange(3 * 365.0)
     y = np.random.default_rng(0).normal(np.sin(2 * np.pi * days / 365.25), 0.5)
     assert level_of(y, pd.DataFrame({"day": 18000 + days})).std() < 0.1  # the season's is 0.7
+
+
+def test_a_season_that_came_round_twice_adds_nothing_to_a_walks_level():
+    days = np.arange(800.0)
+    inputs, season = pd.DataFrame({"day": 18000 + days}), np.sin(2 * np.pi * days / 365.25)
+    for rng in map(np.random.default_rng, range(20)):
+        y = rng.normal(rng.normal(0, 0.1, len(days)).cumsum(), 0.5)
+        assert np.std(level_of(y + season, inputs) - level_of(y, inputs)) < 0.1

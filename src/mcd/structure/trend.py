@@ -79,13 +79,13 @@ def _smooth(
         x = Basis.of(used, inputs.iloc[rows], centred).without([time])
         return _smooth_level(x, tame, times)
 
-    # Over a year or two, a random walk can pass for a season, which a forecast would then repeat.
-    # So the marginal likelihood says whether the time's longest cycle is real.
-    without_cycle = [
-        replace(one, cycles=one.cycles[:-1]) if one.column.name == time else one
-        for one in encodings
-    ]
-    return max(fit(encodings), fit(without_cycle), key=lambda found: found[2])
+    # Until a cycle has come round twice, a random walk can pass for it, and a forecast would then
+    # repeat the walk. So the marginal likelihood says whether such a cycle is real.
+    def with_repeated_cycles(one: ColumnEncoding) -> ColumnEncoding:
+        return replace(one, cycles=tuple(c for c in one.cycles if 2 * c <= np.ptp(times)))
+
+    proven = [with_repeated_cycles(one) if one.column.name == time else one for one in encodings]
+    return max(fit(encodings), fit(proven), key=lambda found: found[2])
 
 
 def _sample(rows: Rows) -> Rows:
