@@ -29,7 +29,8 @@ class FittedProcess:
         posterior, points = self.posterior, self.embed(x)
         mean, explained = posterior.smooth(points, posterior.targets[:, None])
         prior, noise = posterior.kernel.prior_variance(points), posterior.new_noise(points)
-        epistemic = np.maximum(prior + points.noise - explained - noise, _LEAST_SHARE * prior)
+        shared = np.maximum(points.noise - noise, 0)  # which a known row's copies help to explain
+        epistemic = np.maximum(prior + shared - explained, _LEAST_SHARE * prior)
         # The mean flattens far out, where the truth may well go on as it did.
         hidden = posterior.views.hidden_distance(points.z)
         epistemic += np.square(hidden) @ posterior.kernel.slope_variances
