@@ -172,3 +172,19 @@ def test_draws_have_the_refitted_noise_before_and_after_saving(table):
     doubled = replace(process, noise_scale=2.0)
     for one in (doubled, from_arrays(to_arrays(doubled))):
         assert_allclose(one.with_draws(8, 0).predict(new).noise_variance, expected)
+
+
+def test_copies_that_differ_leave_a_known_rows_model_std_as_it_is_beside_it():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 6, (150, 1))
+    y = rng.normal(np.sin(x[:, 0]), 0.3)
+    gp = fitted(np.r_[x, x[:20], x[:20]], np.r_[y, y[:20] + 1, y[:20] - 1])
+    assert_allclose(gp.predict(x).model_variance, gp.predict(x + 1e-4).model_variance, rtol=0.05)
+
+
+def test_cross_validation_keeps_the_noise_on_grades_above_half_their_gap():
+    x = np.random.default_rng(0).normal(size=(100, 2))
+    gp = build_method(load_protocol("gp", keep_rows=True))
+    with one_thread():
+        prediction = gp.fit(x, 1.0 * (x[:, 0] > 0), seed=0).predictor.predict(x + 0.01)
+    assert prediction.std.min() >= 0.5

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from mcd import Mixture
+from mcd.config.protocols import load_protocol
+from mcd.methods.build import build_method
 from mcd.parts.scaling import Scaling
 from mcd.search.noise import NoiseProfile
 from mcd.search.space import Choice, Range, on_edge, read_dimension
@@ -127,3 +129,13 @@ def test_the_quick_kernel_fit_leads_to_the_trials_of_scikit_optimizes_own(monkey
     quick = trials()
     monkeypatch.setattr("mcd.search.strategies._kernel_fitter", lambda _: "fmin_l_bfgs_b")
     assert trials() == quick
+
+
+@pytest.mark.parametrize("protocol", ["quick", "gp"])
+def test_a_wild_target_counts_once_in_the_refitted_noise(protocol):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=(100, 2))
+    y = rng.normal(x.sum(axis=1), 0.1)
+    y[7] += 50  # whose square, shared among 100 rows, is that of 5
+    fit = build_method(load_protocol(protocol, {"search.folds": 5})).fit(x, y, seed=0)
+    assert 4 < np.median(fit.predictor.predict(rng.uniform(size=(50, 2))).std) < 10

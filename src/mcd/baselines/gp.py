@@ -53,6 +53,8 @@ class GaussianProcess:
         array([1.])
     """
 
+    floors_noise = True
+
     def __init__(self, **settings: Any) -> None:
         self.settings = parse(GPSettings, settings)
 

@@ -11,6 +11,7 @@ Such a class takes and gives values in the table's own units. These members of i
 - `with_draws(count, seed)`, a predictor whose components are that many functions, for suggestions.
 - `with_rows(x, y, seed)`, a copy that predicts from these rows without training again. A pool gives
   all its rows to such a member of one fold.
+- `floors_noise = True`, if its noise on grades is kept above `grade_floor`. No refit narrows it.
 - `takes_frames = True`, which makes every `x` a pandas DataFrame of the columns as they were read.
   Numbers are floats. Labels have the dtype `category`, with the training rows' labels as its
   categories. A gap is NaN, and so is a label that no training row has.
@@ -28,6 +29,7 @@ import numpy as np
 
 from mcd.errors import Diverged, InputError, explain
 from mcd.methods.contract import Fit, FoldTrainer, Method
+from mcd.parts.likelihoods import grade_floor
 from mcd.plugins import build_part, find_target
 from mcd.predictive import Array, Mixture
 from mcd.predictive.arrays import as_array
@@ -85,6 +87,7 @@ class OwnMethod(Method):
         )
         example, *_ = (_build(override(self._node, point)) for point in probes(self.space))
         self.takes_frames = _takes_frames(example)
+        self._floors_noise = bool(getattr(example, "floors_noise", False))
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -103,7 +106,7 @@ class OwnMethod(Method):
     def fit(self, x: Any, y: Array, seed: int) -> Fit:
         instances = _Instances(self._node, seed, self._classes, self._needs_mixture)
         if self._search.refit_noise:
-            instances.least_noise_scale = 0.0
+            instances.least_noise_scale = float(self._floors_noise and grade_floor(y) > 0)
         elif not self.space:
             fitted = instances.train(x, y, {}, "final")
             return Fit(fitted, fitted.summary)

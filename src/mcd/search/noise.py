@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mcd.predictive import Array, Floats, Mixture
+from mcd.predictive import Array, Floats, Mixture, Undefined
 from mcd.search.objectives import Chunks, trial_score
 
 _SCALES = (1e-5, 1e2)
+_MOST_BY_CHANCE = 1.5  # the ratio of two fits' spreads, if they share most of their rows
 
 
 class NoiseProfile:
@@ -87,6 +88,32 @@ def profile_of(chunks: Chunks) -> Profile:
 def join_profiles(profiles: Sequence[Any]) -> Profile:
     joined: Profile = profiles[0].join(profiles)
     return joined
+
+
+def carried_scale(of_fold: Any, of_final: Any) -> float:
+    """Gives the factor that brings a fold's spread up to the final fit's, if that is far wider.
+
+    A wild target widens every fit that trains on it. Against the one fold that holds it out, it
+    would also raise the factor on the final fit's noise, and so count twice.
+
+    Example:
+        >>> narrow, wide = Mixture([0.0], 1.0), Mixture([0.0], 8.0)
+        >>> round(carried_scale(narrow, wide), 6), carried_scale(wide, narrow)
+        (8.0, 1.0)
+    """
+    try:
+        fold, final = (float(np.median(_spread(one))) for one in (of_fold, of_final))
+    except Undefined:
+        return 1.0
+    return final / fold if 0 < _MOST_BY_CHANCE * fold < final else 1.0
+
+
+def _spread(prediction: Any) -> Array:
+    """Measures, for each row, the part of its width that the factor scales."""
+    if isinstance(prediction, Mixture):  # by logarithms, so that one wide component cannot decide
+        return np.exp(prediction.average(np.log(prediction.stds)))
+    widths: Array = np.ptp(prediction.interval(0.9), axis=0)
+    return widths
 
 
 def _maximise(score: Callable[[float], float]) -> float:

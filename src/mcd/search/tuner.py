@@ -15,7 +15,7 @@ from mcd.parts.scaling import Scaling
 from mcd.predictive import Array, Predictor
 from mcd.predictive.distribution import predict_in_chunks
 from mcd.progress import progress_bar
-from mcd.search.noise import NoiseProfile, Profile, join_profiles, profile_of
+from mcd.search.noise import NoiseProfile, Profile, carried_scale, join_profiles, profile_of
 from mcd.search.objectives import Chunks, TrialScore, trial_score
 from mcd.search.settings import SearchSettings
 from mcd.search.space import Point, Space, on_edge
@@ -29,6 +29,7 @@ Reduced = TypeVar("Reduced")
 Stage = Literal["trial", "fold", "final"]
 
 MOST_VALIDATION_ROWS = 20_000  # more would cost memory and hardly sharpen a score
+_COMPARED_ROWS = 16  # on which a fold's spread is set beside the final fit's
 
 
 class Trainer(ABC, Generic[Fitted]):
@@ -106,7 +107,8 @@ class Tuner(Generic[Fitted]):
         if noise_refit := self.trainer.least_noise_scale is not None:
             # A small table's one fifth is too few rows, so it gets folds.
             folds = range(self.search.folds if len(self.y) < self.search.folds_below else 1)
-            fits = self.trainer.map(lambda k: self._hold_out(point, k, "fold", profile_of), folds)
+            hold_out = partial(self._hold_out, point, stage="fold", reduce=profile_of, final=fitted)
+            fits = self.trainer.map(hold_out, folds)
             if not any(fits):
                 raise Diverged(self._divergence)
             fitted, _ = self._solve_noise(fitted, join_profiles([fit[1] for fit in fits if fit]))
@@ -139,7 +141,12 @@ class Tuner(Generic[Fitted]):
         return replace(fitted, noise_scale=scale), scale
 
     def _hold_out(
-        self, point: Point, fold: int, stage: Stage, reduce: Callable[[Chunks], Reduced]
+        self,
+        point: Point,
+        fold: int,
+        stage: Stage,
+        reduce: Callable[[Chunks], Reduced],
+        final: Fitted | None = None,
     ) -> tuple[Fitted, Reduced] | None:
         """Fits four fifths of the rows, and reduces the rest's predictions. None if it diverged."""
         split = make_fold(len(self.y), fold)
@@ -147,10 +154,16 @@ class Tuner(Generic[Fitted]):
         fitting = split.train if fold else slice(len(split.train))
         try:
             fitted = self.trainer.train(self.x[fitting], self.y[fitting], point, stage)
+            if final:
+                fitted = self._as_wide_as(final, fitted, split.test[:_COMPARED_ROWS])
             return fitted, reduce(self._predict(fitted, split.test))
         except Diverged as error:
             self._divergence = str(error)
             return None
+
+    def _as_wide_as(self, final: Fitted, fitted: Any, held: Rows) -> Any:
+        scale = carried_scale(fitted.predict(self.x[held]), final.predict(self.x[held]))
+        return replace(fitted, noise_scale=scale * fitted.noise_scale)
 
     def _predict(self, fitted: Fitted, held: Rows) -> Chunks:
         held = held[-MOST_VALIDATION_ROWS:]
