@@ -188,3 +188,16 @@ def test_cross_validation_keeps_the_noise_on_grades_above_half_their_gap():
     with one_thread():
         prediction = gp.fit(x, 1.0 * (x[:, 0] > 0), seed=0).predictor.predict(x + 0.01)
     assert prediction.std.min() >= 0.5
+
+
+def test_copies_that_differ_do_not_narrow_the_refitted_noise_of_new_rows():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 6, (1200, 1))
+    y = rng.normal(np.sin(x[:, 0]), 0.1)
+    rows = rng.permutation(np.r_[:200, :10, :10])
+    slips = np.zeros(len(rows))
+    for row in range(10):  # whose copies differ by far more than the noise, about the same mean
+        slips[rows == row] = -0.6, 0, 0.6
+    with one_thread():
+        fit = build_method(load_protocol("gp", keep_rows=True)).fit(x[rows], y[rows] + slips, 0)
+    assert score(fit.predictor.predict(x[200:]), y[200:])["coverage_90"] > 0.85

@@ -12,6 +12,7 @@ from mcd.search.objectives import Chunks, trial_score
 
 _SCALES = (1e-5, 1e2)
 _MOST_BY_CHANCE = 1.5  # the ratio of two fits' spreads, if they share most of their rows
+_LEAST_WILD_SCALE = 3.0  # the factor that a fold's own held-out rows ask for
 
 
 class NoiseProfile:
@@ -90,22 +91,25 @@ def join_profiles(profiles: Sequence[Any]) -> Profile:
     return joined
 
 
-def carried_scale(of_fold: Any, of_final: Any) -> float:
-    """Gives the factor that brings a fold's spread up to the final fit's, if that is far wider.
+def carried_scale(profile: Profile, of_fold: Any, of_final: Any) -> float:
+    """Gives the factor that brings a fold's spread up to the final fit's, after a wild target.
 
     A wild target widens every fit that trains on it. Against the one fold that holds it out, it
-    would also raise the factor on the final fit's noise, and so count twice.
+    would also raise the factor on the final fit's noise, and so count twice. A wider final fit
+    is no sign of that alone, since it knows the rows that the fold held out.
 
     Example:
         >>> narrow, wide = Mixture([0.0], 1.0), Mixture([0.0], 8.0)
-        >>> round(carried_scale(narrow, wide), 6), carried_scale(wide, narrow)
+        >>> wild, tame = (NoiseProfile([(narrow, np.array([y]))]) for y in (20.0, 1.0))
+        >>> round(carried_scale(wild, narrow, wide), 6), carried_scale(tame, narrow, wide)
         (8.0, 1.0)
     """
     try:
         fold, final = (float(np.median(_spread(one))) for one in (of_fold, of_final))
     except Undefined:
         return 1.0
-    return final / fold if 0 < _MOST_BY_CHANCE * fold < final else 1.0
+    is_wild = 0 < _MOST_BY_CHANCE * fold < final and profile.best_scale() > _LEAST_WILD_SCALE
+    return final / fold if is_wild else 1.0
 
 
 def _spread(prediction: Any) -> Array:

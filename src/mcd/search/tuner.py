@@ -107,11 +107,10 @@ class Tuner(Generic[Fitted]):
         if noise_refit := self.trainer.least_noise_scale is not None:
             # A small table's one fifth is too few rows, so it gets folds.
             folds = range(self.search.folds if len(self.y) < self.search.folds_below else 1)
-            hold_out = partial(self._hold_out, point, stage="fold", reduce=profile_of, final=fitted)
-            fits = self.trainer.map(hold_out, folds)
-            if not any(fits):
+            profiles = self.trainer.map(partial(self._fold_profile, point, fitted), folds)
+            if not any(profiles):
                 raise Diverged(self._divergence)
-            fitted, _ = self._solve_noise(fitted, join_profiles([fit[1] for fit in fits if fit]))
+            fitted, _ = self._solve_noise(fitted, join_profiles([one for one in profiles if one]))
         chosen = self.trainer.describe(point, len(self.y), fitted)
         name = next((score.name for _, score in self._trials if score), "ll")
         trials = [{**values, name: _finite(score)} for values, score in self._trials]
@@ -136,17 +135,24 @@ class Tuner(Generic[Fitted]):
             return fitted, TrialScore("ll", profile.log_likelihood(scale))  # with no more passes
         return fitted, score(self._predict(fitted, make_fold(len(self.y), 0).test))
 
+    def _fold_profile(self, point: Point, final: Fitted, fold: int) -> Profile | None:
+        """Profiles a fold's noise, for a factor that will be put on that of the final fit."""
+        fit: tuple[Any, Profile] | None = self._hold_out(point, fold, "fold", profile_of)
+        if not fit:
+            return None
+        (fitted, profile), held = fit, make_fold(len(self.y), fold).test
+        some = self.x[held[:_COMPARED_ROWS]]
+        scale = carried_scale(profile, fitted.predict(some), final.predict(some))
+        if scale == 1:
+            return profile
+        return profile_of(self._predict(replace(fitted, noise_scale=scale), held))
+
     def _solve_noise(self, fitted: Any, profile: Profile) -> tuple[Fitted, float]:
         scale = max(profile.best_scale(), self.trainer.least_noise_scale or 0)
         return replace(fitted, noise_scale=scale), scale
 
     def _hold_out(
-        self,
-        point: Point,
-        fold: int,
-        stage: Stage,
-        reduce: Callable[[Chunks], Reduced],
-        final: Fitted | None = None,
+        self, point: Point, fold: int, stage: Stage, reduce: Callable[[Chunks], Reduced]
     ) -> tuple[Fitted, Reduced] | None:
         """Fits four fifths of the rows, and reduces the rest's predictions. None if it diverged."""
         split = make_fold(len(self.y), fold)
@@ -154,16 +160,10 @@ class Tuner(Generic[Fitted]):
         fitting = split.train if fold else slice(len(split.train))
         try:
             fitted = self.trainer.train(self.x[fitting], self.y[fitting], point, stage)
-            if final:
-                fitted = self._as_wide_as(final, fitted, split.test[:_COMPARED_ROWS])
             return fitted, reduce(self._predict(fitted, split.test))
         except Diverged as error:
             self._divergence = str(error)
             return None
-
-    def _as_wide_as(self, final: Fitted, fitted: Any, held: Rows) -> Any:
-        scale = carried_scale(fitted.predict(self.x[held]), final.predict(self.x[held]))
-        return replace(fitted, noise_scale=scale * fitted.noise_scale)
 
     def _predict(self, fitted: Fitted, held: Rows) -> Chunks:
         held = held[-MOST_VALIDATION_ROWS:]
